@@ -1,0 +1,12 @@
+"""Geometry: arms, their solutions, and choosing one. It works where ROS is not installed.
+
+The names below are public. The modules behind them are not.
+"""
+
+from .arm import Arm
+from .errors import Ik2linkError
+from .factory import make_arm
+from .families.two_link import two_link_ik
+from .results import Refusal, Solution
+
+__all__ = ["Arm", "Ik2linkError", "Refusal", "Solution", "make_arm", "two_link_ik"]

@@ -1,0 +1,152 @@
+"""Choosing the solution closest to where the arm is."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from .chain import Bounds, Joint
+from .geometry import Transform
+from .posture import Wish
+from .results import Joints, Refusal, Solution
+
+if TYPE_CHECKING:
+    from .arm import Arm
+
+TIE = 1e-9
+"""Moves that differ by less are equal, and a value this near a limit is on it."""
+
+_HURDLES = ("joint_limits", "posture", "singular", "keep_out", "path_blocked")
+
+Veto = Callable[[Joints], Refusal | None]
+"""Says why the arm may not go to these joint values: `keep_out` or `path_blocked`."""
+
+
+class Rules(NamedTuple):
+    """What a solution must satisfy, apart from the room."""
+
+    bounds: Bounds
+    wish: Wish = Wish()
+    min_dexterity: float = 0.0
+
+    def seen_from(self, arm: Arm, current: Joints) -> Rules:
+        """These rules, with a wish to `keep` the posture put into words."""
+        return self._replace(wish=Wish.like(arm.posture_at(current))) if self.wish.text == "keep" else self
+
+
+def choose(
+    arm: Arm, goal: Transform, current: Joints, rules: Rules, veto: Veto | None = None
+) -> Solution | Refusal:
+    """The allowed solution with the smallest largest joint move.
+
+    If there is none, the refusal is that of the solution that cleared the most hurdles. The veto is asked
+    about the closest candidates first, and the first that it lets pass is the answer.
+    """
+    rules = rules.seen_from(arm, current)
+    refusals: list[Refusal] = []
+    for solutions in arm.offers(goal, current, rules.bounds):
+        allowed = []
+        for solution in solutions:
+            verdict = admit(arm, solution, current, rules)
+            if isinstance(verdict, Refusal):
+                refusals.append(verdict)
+            else:
+                allowed.append(verdict)
+        for candidates in _rounds(arm, allowed, current, rules.bounds, refusals):
+            while candidates:
+                best = candidates.pop(_closest(candidates, current))
+                refusal = veto(best.q) if veto else None
+                if refusal is None:
+                    return best
+                refusals.append(refusal)
+                if refusal.reason == "path_blocked" and best in allowed:
+                    candidates += _other_ways_round(arm, best, current, rules.bounds)
+    if not refusals:
+        return arm.why_not(goal)
+    return max(refusals, key=lambda refusal: _HURDLES.index(refusal.reason))
+
+
+def admit(arm: Arm, solution: Solution, current: Joints, rules: Rules) -> Solution | Refusal:
+    """The solution, each joint shifted by whole turns to be nearest `current`, or the rule that it breaks."""
+    q = []
+    for joint, value, now, (lower, upper) in zip(arm.chain.joints, solution.q, current, rules.bounds):
+        if not joint.sliding:
+            value += math.tau * round((now - value) / math.tau)
+        if not lower <= value <= upper:
+            inside = _shift_inside(joint, value, lower, upper)
+            if inside is None:
+                return Refusal(
+                    "joint_limits",
+                    f"{joint.name} would be at {value:.4f} {joint.unit}, "
+                    f"outside its limits of {lower:.4f} to {upper:.4f}",
+                )
+            value = inside
+        q.append(value)
+    if rules.wish.ruled_out and not rules.wish.allows(solution.posture):
+        return Refusal(
+            "posture",
+            f"within its limits the arm gets there as '{solution.posture}', "
+            f"but not as '{rules.wish.text}'; change posture",
+        )
+    if rules.min_dexterity > 0.0 and (dexterity := arm.dexterity_at(q)) < rules.min_dexterity:
+        return Refusal(
+            "singular",
+            f"dexterity there is {dexterity:.3f}, under min_dexterity {rules.min_dexterity:g}; "
+            "pick a target where the arm is more bent",
+        )
+    return Solution(tuple(q), solution.posture)
+
+
+def _shift_inside(joint: Joint, value: float, lower: float, upper: float) -> float | None:
+    if not joint.sliding:
+        if value < lower:
+            value += math.tau * math.ceil((lower - TIE - value) / math.tau)
+        else:
+            value -= math.tau * math.ceil((value - upper - TIE) / math.tau)
+    return min(max(value, lower), upper) if lower - TIE <= value <= upper + TIE else None
+
+
+def _closest(candidates: list[Solution], current: Joints) -> int:
+    """The index of the smallest largest move; in a tie, of the smallest sum of squares; then the first."""
+    best, least, best_q = 0, math.inf, current
+    for index, (q, _) in enumerate(candidates):
+        largest = max([abs(value - now) for value, now in zip(q, current)])
+        if largest < least - TIE or (
+            largest <= least + TIE and math.dist(q, current) ** 2 < math.dist(best_q, current) ** 2 - TIE
+        ):
+            best, least, best_q = index, largest, q
+    return best
+
+
+def _rounds(
+    arm: Arm, allowed: list[Solution], current: Joints, bounds: Bounds, refusals: list[Refusal]
+) -> Iterator[list[Solution]]:
+    """The candidates; then, as a last resort, the long ways round that keep a level hand from rolling."""
+    rolling = [solution for solution in allowed if _rolls_over(arm, solution.q, current)]
+    yield [solution for solution in allowed if solution not in rolling]
+    if rolling:
+        refusals.append(Refusal("joint_limits", "within its limits the arm would roll the hand over"))
+        yield [way for solution in rolling for way in _other_ways_round(arm, solution, current, bounds)]
+
+
+def _rolls_over(arm: Arm, q: Joints, current: Joints) -> bool:
+    weights = arm.pitch_weights
+    return (
+        weights is not None and abs(sum(w * (a - b) for w, a, b in zip(weights, q, current))) > math.pi + TIE
+    )
+
+
+def _other_ways_round(arm: Arm, solution: Solution, current: Joints, bounds: Bounds) -> list[Solution]:
+    """The same pose, reached with one joint or more turning the other way."""
+    options = []
+    for joint, lever, value, now, (lower, upper) in zip(
+        arm.chain.joints, arm.chain.levers()[-1], solution.q, current, bounds
+    ):
+        other = value - math.copysign(math.tau, value - now)
+        # A joint that only spins the hand on the spot gets round nothing.
+        helps = not joint.sliding and lever > TIE and lower <= other <= upper
+        options.append((value, other) if helps else (value,))
+    ways = itertools.islice(itertools.product(*options), 1, None)
+    return [Solution(q, solution.posture) for q in ways if not _rolls_over(arm, q, current)]

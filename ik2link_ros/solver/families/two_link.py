@@ -1,0 +1,96 @@
+"""Two links in a plane."""
+
+import math
+from collections.abc import Sequence
+
+from .. import inputs
+from ..arm import Arm, off_plane, out_of_reach
+from ..chain import Chain, Joint
+from ..geometry import Plane, Transform, wrap
+from ..posture import ELBOW
+from ..results import Joints, Refusal, Solution
+
+RIM = 1e-9
+"""A target this near the edge of the reach, in metres, is on it."""
+
+_Z = (0.0, 0.0, 1.0)
+
+
+def two_link_ik(l1: float, l2: float, x: float, y: float) -> list[tuple[float, float]]:
+    """Every (shoulder, elbow) that puts the tip of two links on (x, y): elbow-up first, then elbow-down.
+
+    On either edge of the reach there is one solution, and outside it none. The shoulder is in (−π, π].
+    Raises ValueError for a length that is not positive, or a number that is not finite.
+    """
+    l1, l2 = inputs.length("l1", l1), inputs.length("l2", l2)
+    return bend(l1, l2, inputs.finite("x", x), inputs.finite("y", y), 0.0)
+
+
+def bend(l1: float, l2: float, x: float, y: float, free_shoulder: float) -> list[tuple[float, float]]:
+    """`two_link_ik` on trusted numbers. `free_shoulder` serves where equal links fold onto the shoulder."""
+    r = math.hypot(x, y)
+    outer, inner = l1 + l2, abs(l1 - l2)
+    if abs(r - outer) <= RIM:
+        return [(wrap(math.atan2(y, x)), 0.0)]
+    if abs(r - inner) <= RIM:
+        if r + inner <= RIM:
+            return [(wrap(free_shoulder), math.pi)]
+        return [(wrap(math.atan2(y, x) if l1 >= l2 else math.atan2(-y, -x)), math.pi)]
+    if not inner < r < outer:
+        return []
+    # The law of cosines loses half its digits near either rim. Its half-angle form does not.
+    to_outer = math.sqrt(outer - r) * math.sqrt(outer + r)
+    to_inner = math.sqrt(r - inner) * math.sqrt(r + inner)
+    elbow = 2.0 * math.atan2(to_outer, to_inner)
+    lift = math.atan2(to_outer * (to_inner / r), r + (l1 - l2) * (outer / r))
+    bearing = math.atan2(y, x)
+    return [(wrap(bearing + lift), -elbow), (wrap(bearing - lift), elbow)]
+
+
+def elbow_word(elbow: float) -> str:
+    """The posture word for an elbow angle that is 0 when straight, and negative with the elbow on top."""
+    sine = math.sin(elbow)
+    if abs(sine) < 1e-12:
+        return "stretched" if math.cos(elbow) > 0.0 else "folded"
+    return "elbow_up" if sine < 0.0 else "elbow_down"
+
+
+def outside_ring(l1: float, l2: float, distance: float, what: str = "target") -> Refusal:
+    """The refusal for a point that is too far from the shoulder, or too near."""
+    inner, outer = abs(l1 - l2), l1 + l2
+    miss = f"{distance - outer:.3g} m too far" if distance > outer else f"{inner - distance:.3g} m too near"
+    shown = f"{distance:.3f}" if distance < 1e6 else f"{distance:.3g}"
+    detail = f"{what} is {shown} m from the shoulder, {miss}; the arm reaches {inner:.3f} to {outer:.3f} m"
+    return out_of_reach(detail, distance, outer)
+
+
+class TwoLink(Arm):
+    """The shoulder is at the origin, and the arm moves in x–y."""
+
+    family = "two links in a plane"
+    most_solutions = 2
+    posture_words = ELBOW
+    plane: Plane = Plane(_Z, 0.0)
+    upright_rpy = (math.pi / 2, 0.0, 0.0)
+
+    def __init__(self, l1: float, l2: float) -> None:
+        self._l1, self._l2 = inputs.length("l1", l1), inputs.length("l2", l2)
+        shoulder = Joint("shoulder", Transform(), _Z)
+        elbow = Joint("elbow", Transform(translation=(self._l1, 0.0, 0.0)), _Z, lower=-math.pi, upper=math.pi)
+        super().__init__(Chain([shoulder, elbow], Transform(translation=(self._l2, 0.0, 0.0))))
+
+    def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        x, y, z = goal.translation
+        if abs(z) > RIM:
+            return []
+        return [Solution(q, elbow_word(q[1])) for q in bend(self._l1, self._l2, x, y, seed[0])]
+
+    def posture_at(self, q: Sequence[float]) -> str:
+        return elbow_word(q[1])
+
+    def dexterity_at(self, q: Sequence[float]) -> float:
+        return abs(math.sin(q[1]))
+
+    def why_not(self, goal: Transform) -> Refusal:
+        x, y, z = goal.translation
+        return off_plane(z, RIM) if abs(z) > RIM else outside_ring(self._l1, self._l2, math.hypot(x, y))

@@ -1,0 +1,78 @@
+"""Checks on what callers hand to the solver. Past these, every number is a finite float."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .errors import Ik2linkError
+from .geometry import Rotation, Vector
+from .results import Joints
+
+ROTATION_TOLERANCE = 0.01
+"""How far a matrix may be from a rotation. It lets through one typed to three digits."""
+
+
+def finite(name: str, value: Any) -> float:
+    try:
+        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value)
+    except OverflowError:
+        pass
+    raise Ik2linkError(f"{name} must be a finite number, not {value!r}")
+
+
+def length(name: str, value: Any) -> float:
+    if finite(name, value) <= 0.0:
+        raise Ik2linkError(f"{name} must be a positive length in metres, not {value!r}")
+    return float(value)
+
+
+def finite_array(name: str, values: Any) -> np.ndarray:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        raise Ik2linkError(f"{name} must be made of numbers, not {values!r}") from None
+    if not np.isfinite(array).all():
+        raise Ik2linkError(f"{name} holds {array[~np.isfinite(array)][0]}; every number must be finite")
+    return array
+
+
+def joint_values(name: str, values: Any, joint_names: Sequence[str]) -> Joints:
+    array = finite_array(name, values)
+    if array.shape != (len(joint_names),):
+        raise Ik2linkError(f"{name} needs one value for each of {', '.join(joint_names)}, not {values!r}")
+    return tuple(array.tolist())
+
+
+def point_or_pose(target: Any, planar: bool) -> tuple[Vector, Rotation | None]:
+    """The position of a target, and its rotation if it has one. A planar arm may leave z out."""
+    array = finite_array("the target", target)
+    if array.shape == (4, 4):
+        (a, b, c, x), (d, e, f, y), (g, h, i, z), last_row = array.tolist()
+        if math.dist(last_row, (0.0, 0.0, 0.0, 1.0)) > 1e-9:
+            raise Ik2linkError(f"the last row of a pose must be 0 0 0 1, not {last_row}; is it transposed?")
+        return (x, y, z), exact_rotation((a, b, c, d, e, f, g, h, i))
+    if array.shape == (3,) or (planar and array.shape == (2,)):
+        x, y, z = [*array.tolist(), 0.0][:3]
+        return (x, y, z), None
+    point = "(x, y)" if planar else "(x, y, z)"
+    raise Ik2linkError(f"the target must be a point {point} or a 4x4 pose, not of shape {array.shape}")
+
+
+def exact_rotation(matrix: Rotation) -> Rotation:
+    """The matrix itself if it is a rotation, or the nearest rotation if it was only rounded."""
+    a, b, c, d, e, f, g, h, i = matrix
+    # Two rows are orthonormal, and the third is their cross product.
+    error = math.hypot(
+        *(a * a + b * b + c * c - 1.0, d * d + e * e + f * f - 1.0, a * d + b * e + c * f),
+        *(b * f - c * e - g, c * d - a * f - h, a * e - b * d - i),
+    )
+    if error < 1e-12:
+        return matrix
+    if not error <= ROTATION_TOLERANCE:
+        raise Ik2linkError(f"the upper left 3x3 of the pose is no rotation: it is off by {error:.3g}")
+    left, _, right = np.linalg.svd(np.reshape(matrix, (3, 3)))
+    return tuple((left @ right).ravel().tolist())

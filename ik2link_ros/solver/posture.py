@@ -1,0 +1,39 @@
+"""The words for how an arm is bent, and wishes made of them."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from .errors import Ik2linkError
+
+ELBOW = ("elbow_up", "elbow_down")
+SIDE = ("front", "back")
+WRIST = ("no_flip", "flip")
+
+_OPPOSITE = {one: other for pair in (ELBOW, SIDE, WRIST) for one, other in (pair, pair[::-1])}
+
+
+class Wish(NamedTuple):
+    """The postures that a user will take. A wish rules out opposites, so `stretched` suits either elbow."""
+
+    text: str = "any"
+    ruled_out: frozenset[str] = frozenset()
+
+    @staticmethod
+    def parse(text: str, known: Collection[str]) -> "Wish":
+        """Reads `any`, `keep`, or words from those `known` to an arm."""
+        words = text.split() if isinstance(text, str) else []
+        if words in (["any"], ["keep"]):
+            return Wish(words[0])
+        if not words or any(word not in known for word in words):
+            choices = f", or words from: {' '.join(known)}" if known else " on this arm"
+            raise Ik2linkError(f"posture is {text!r}; it must be 'any' or 'keep'{choices}")
+        if any(_OPPOSITE[word] in words for word in words):
+            raise Ik2linkError(f"posture {text!r} asks for two opposite bends; give one of them")
+        return Wish.like(" ".join(words))
+
+    @staticmethod
+    def like(posture: str) -> "Wish":
+        return Wish(posture, frozenset(_OPPOSITE[word] for word in posture.split() if word in _OPPOSITE))
+
+    def allows(self, posture: str) -> bool:
+        return self.ruled_out.isdisjoint(posture.split())
