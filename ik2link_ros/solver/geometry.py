@@ -15,6 +15,7 @@ Rotation = tuple[float, ...]
 """A 3x3 matrix, row by row."""
 
 ORIGIN: Vector = (0.0, 0.0, 0.0)
+Z: Vector = (0.0, 0.0, 1.0)
 NO_ROTATION: Rotation = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
 QUATERNION_TOLERANCE = 0.01

@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from .. import inputs
 from ..arm import Arm, off_plane, out_of_reach
 from ..chain import Chain, Joint
-from ..geometry import Plane, Transform, wrap
+from ..geometry import Plane, Transform, Vector, Z, wrap
 from ..posture import ELBOW
 from ..results import Joints, Refusal, Solution
 
 RIM = 1e-9
 """A target this near the edge of the reach, in metres, is on it."""
-
-_Z = (0.0, 0.0, 1.0)
 
 
 def two_link_ik(l1: float, l2: float, x: float, y: float) -> list[tuple[float, float]]:
@@ -64,20 +62,24 @@ def outside_ring(l1: float, l2: float, distance: float, what: str = "target") ->
     return out_of_reach(detail, distance, outer)
 
 
+def hinge(name: str, link: float, axis: Vector) -> Joint:
+    """The joint at the end of a link of this length. It cannot swing through that link."""
+    return Joint(name, Transform(translation=(link, 0.0, 0.0)), axis, lower=-math.pi, upper=math.pi)
+
+
 class TwoLink(Arm):
     """The shoulder is at the origin, and the arm moves in x–y."""
 
     family = "two links in a plane"
     most_solutions = 2
     posture_words = ELBOW
-    plane: Plane = Plane(_Z, 0.0)
+    plane: Plane = Plane(Z, 0.0)
     upright_rpy = (math.pi / 2, 0.0, 0.0)
 
     def __init__(self, l1: float, l2: float) -> None:
         self._l1, self._l2 = inputs.length("l1", l1), inputs.length("l2", l2)
-        shoulder = Joint("shoulder", Transform(), _Z)
-        elbow = Joint("elbow", Transform(translation=(self._l1, 0.0, 0.0)), _Z, lower=-math.pi, upper=math.pi)
-        super().__init__(Chain([shoulder, elbow], Transform(translation=(self._l2, 0.0, 0.0))))
+        joints = [Joint("shoulder", Transform(), Z), hinge("elbow", self._l1, Z)]
+        super().__init__(Chain(joints, Transform(translation=(self._l2, 0.0, 0.0))))
 
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
         x, y, z = goal.translation

@@ -1,0 +1,39 @@
+"""A turret with a third link that keeps a set pitch to the ground."""
+
+import math
+from collections.abc import Sequence
+
+from .. import inputs
+from ..chain import Chain
+from ..geometry import Transform, wrap
+from ..results import Joints, Refusal
+from .turret import LIFT, Turret
+from .two_link import bend, hinge, outside_ring
+
+
+class LevelWrist(Turret):
+    """Shoulder, elbow and wrist add up to the pitch, also where the arm reaches back over its base."""
+
+    family = "three links on a turning base, the last at a set pitch"
+    pitch_weights = (0.0, 1.0, 1.0, 1.0)
+
+    def __init__(self, l1: float, l2: float, l3: float, pitch: float = 0.0) -> None:
+        self._l3, self._pitch = inputs.length("l3", l3), inputs.finite("pitch", pitch)
+        self._hand_out, self._hand_up = self._l3 * math.cos(self._pitch), self._l3 * math.sin(self._pitch)
+        super().__init__(l1, l2)
+
+    def why_not(self, goal: Transform) -> Refusal:
+        x, y, z = goal.translation
+        distance = math.hypot(math.hypot(x, y) - self._hand_out, z - self._hand_up)
+        return outside_ring(self._l1, self._l2, distance, "at this pitch, the wrist's place for the target")
+
+    def _chain(self) -> Chain:
+        joints = [*super()._chain().joints, hinge("wrist", self._l2, LIFT)]
+        return Chain(joints, Transform(translation=(self._l3, 0.0, 0.0)))
+
+    def _in_plane(self, out: float, up: float, free_shoulder: float) -> Sequence[Joints]:
+        bends = bend(self._l1, self._l2, out - self._hand_out, up - self._hand_up, free_shoulder)
+        return [(shoulder, elbow, wrap(self._pitch - shoulder - elbow)) for shoulder, elbow in bends]
+
+    def _out(self, q: Sequence[float]) -> float:
+        return super()._out(q) + self._l3 * math.cos(q[1] + q[2] + q[3])

@@ -1,0 +1,52 @@
+"""Two links in a plane, and a third that keeps a set pitch."""
+
+import math
+from collections.abc import Sequence
+
+from .. import inputs
+from ..arm import Arm, off_plane
+from ..chain import Chain, Joint
+from ..geometry import Plane, Transform, Z, wrap
+from ..posture import ELBOW
+from ..results import Joints, Refusal, Solution
+from .two_link import RIM, bend, elbow_word, hinge, outside_ring
+
+
+class ThreeLink(Arm):
+    """As `TwoLink`. The pitch fixes where the wrist must be, and the first two links take it there."""
+
+    family = "three links in a plane, the last at a set pitch"
+    most_solutions = 2
+    posture_words = ELBOW
+    plane: Plane = Plane(Z, 0.0)
+    pitch_weights = (1.0, 1.0, 1.0)
+    upright_rpy = (math.pi / 2, 0.0, 0.0)
+
+    def __init__(self, l1: float, l2: float, l3: float, pitch: float = 0.0) -> None:
+        self._l1, self._l2, l3 = inputs.length("l1", l1), inputs.length("l2", l2), inputs.length("l3", l3)
+        self._pitch = inputs.finite("pitch", pitch)
+        self._out, self._up = l3 * math.cos(self._pitch), l3 * math.sin(self._pitch)
+        joints = [Joint("shoulder", Transform(), Z), hinge("elbow", self._l1, Z), hinge("wrist", self._l2, Z)]
+        super().__init__(Chain(joints, Transform(translation=(l3, 0.0, 0.0))))
+
+    def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        x, y, z = goal.translation
+        if abs(z) > RIM:
+            return []
+        return [
+            Solution((shoulder, elbow, wrap(self._pitch - shoulder - elbow)), elbow_word(elbow))
+            for shoulder, elbow in bend(self._l1, self._l2, x - self._out, y - self._up, seed[0])
+        ]
+
+    def posture_at(self, q: Sequence[float]) -> str:
+        return elbow_word(q[1])
+
+    def dexterity_at(self, q: Sequence[float]) -> float:
+        return abs(math.sin(q[1]))
+
+    def why_not(self, goal: Transform) -> Refusal:
+        x, y, z = goal.translation
+        if abs(z) > RIM:
+            return off_plane(z, RIM)
+        distance = math.hypot(x - self._out, y - self._up)
+        return outside_ring(self._l1, self._l2, distance, "at this pitch, the wrist's place for the target")

@@ -1,0 +1,74 @@
+"""Two links on a turning base."""
+
+import math
+from collections.abc import Sequence
+
+from .. import inputs
+from ..arm import Arm
+from ..chain import Chain, Joint
+from ..geometry import Transform, Z, wrap
+from ..posture import ELBOW, SIDE
+from ..results import Joints, Refusal, Solution
+from .two_link import RIM, bend, elbow_word, hinge, outside_ring
+
+LIFT = (0.0, -1.0, 0.0)
+"""A positive turn about this axis lifts a link that points along x."""
+
+
+class Turret(Arm):
+    """The shoulder is at the origin, z is up, and yaw 0 faces +x."""
+
+    family = "two links on a turning base"
+    most_solutions = 4
+    posture_words = SIDE + ELBOW
+
+    def __init__(self, l1: float, l2: float) -> None:
+        self._l1, self._l2 = inputs.length("l1", l1), inputs.length("l2", l2)
+        super().__init__(self._chain())
+        bends = (math.pi * step / 360 for step in range(360))
+        # For each bend of the elbow, the hand is farthest out with the forearm's end level with the shoulder.
+        self._most_volume = max(
+            math.sin(elbow) * (self._span(elbow) + self.reach - self._l1 - self._l2) for elbow in bends
+        )
+
+    def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        x, y, z = goal.translation
+        return [
+            Solution((yaw, *q), side + elbow_word(q[1]))
+            for yaw, out, side in _facings(x, y, seed[0])
+            for q in self._in_plane(out, z, seed[1])
+        ]
+
+    def posture_at(self, q: Sequence[float]) -> str:
+        out = self._out(q)
+        return ("front " if out > RIM else "back " if out < -RIM else "") + elbow_word(q[2])
+
+    def dexterity_at(self, q: Sequence[float]) -> float:
+        return min(1.0, abs(math.sin(q[2]) * self._out(q)) / self._most_volume)
+
+    def why_not(self, goal: Transform) -> Refusal:
+        return outside_ring(self._l1, self._l2, math.hypot(*goal.translation))
+
+    def _chain(self) -> Chain:
+        yaw, shoulder = Joint("yaw", Transform(), Z), Joint("shoulder", Transform(), LIFT)
+        hand = Transform(translation=(self._l2, 0.0, 0.0))
+        return Chain([yaw, shoulder, hinge("elbow", self._l1, LIFT)], hand)
+
+    def _in_plane(self, out: float, up: float, free_shoulder: float) -> Sequence[Joints]:
+        """The joints after the yaw, for a target in the upright plane that the arm faces."""
+        return bend(self._l1, self._l2, out, up, free_shoulder)
+
+    def _out(self, q: Sequence[float]) -> float:
+        """How far the hand is in front of the yaw axis."""
+        return self._l1 * math.cos(q[1]) + self._l2 * math.cos(q[1] + q[2])
+
+    def _span(self, elbow: float) -> float:
+        return math.hypot(self._l1 + self._l2 * math.cos(elbow), self._l2 * math.sin(elbow))
+
+
+def _facings(x: float, y: float, free_yaw: float) -> list[tuple[float, float, str]]:
+    """Each yaw that has the target in the arm's plane, with how far in front it then is, and the word."""
+    out = math.hypot(x, y)
+    if out <= RIM:
+        return [(wrap(free_yaw), x * math.cos(free_yaw) + y * math.sin(free_yaw), "")]
+    return [(wrap(math.atan2(y, x)), out, "front "), (wrap(math.atan2(-y, -x)), -out, "back ")]

@@ -1,0 +1,1 @@
+"""Where chains of joints come from: URDF, DH parameters and the catalogue."""
