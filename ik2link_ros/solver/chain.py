@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .geometry import NO_ROTATION, Transform, Vector, cross
+from .geometry import NO_ROTATION, Plane, Transform, Vector, cross, dot, unit
 
 Bounds = Sequence[tuple[float, float]]
 """The lowest and highest position of each joint; infinite where there is no limit."""
@@ -54,16 +54,19 @@ class Chain:
         self.last_from_hand = last_from_hand
         self.bounds: Bounds = tuple((joint.lower, joint.upper) for joint in joints)
 
-        # Each frame is turned so that its joint works along z, which makes a step of `skeleton` cheap.
-        self._steps = []
+        self.links: list[Transform] = []
+        """From the base to the first joint, from each joint to the next, and from the last to the hand.
+
+        Each joint's frame is turned so that the joint works along z, which makes a step of `skeleton` cheap.
+        """
         undo = Transform()
         for joint in joints:
             onto_axis = Transform.z_onto(joint.axis)
-            rotation, translation = undo @ joint.origin @ onto_axis
-            self._steps.append((*rotation, *translation, joint.sliding))
+            self.links.append(undo @ joint.origin @ onto_axis)
             undo = onto_axis.inverse()
-        rotation, translation = undo @ last_from_hand
-        self._steps.append((*rotation, *translation, False))
+        self.links.append(undo @ last_from_hand)
+        slides = [*(joint.sliding for joint in joints), False]
+        self._steps = [(*link.rotation, *link.translation, slide) for link, slide in zip(self.links, slides)]
 
     def skeleton(self, q: Sequence[float]) -> Skeleton:
         """Forward kinematics."""
@@ -87,6 +90,20 @@ class Chain:
             points.append((x, y, z))
             axes.append((c, f, i))
         return Skeleton(points, axes[:-1], Transform((a, b, c, d, e, f, g, h, i), (x, y, z)))
+
+    def plane(self) -> Plane | None:
+        """The plane that the hand stays in, if all joints turn about its normal or slide across it."""
+        _, axes, hand = self.skeleton([0.0] * len(self.joints))
+        turning = [axis for joint, axis in zip(self.joints, axes) if not joint.sliding]
+        crossings = (cross(a, b) for a in axes for b in axes)
+        normal = turning[0] if turning else max(crossings, key=lambda n: math.hypot(*n))
+        if math.hypot(*normal) < 1e-6:
+            return None
+        normal = unit(normal)
+        for joint, axis in zip(self.joints, axes):
+            if (abs(dot(axis, normal)) if joint.sliding else math.hypot(*cross(axis, normal))) > 3e-10:
+                return None
+        return Plane(normal, dot(normal, hand.translation))
 
     def levers(self, bounds: Bounds | None = None) -> list[list[float]]:
         """`levers[p][j]` bounds how far point p of the skeleton moves for a unit move of joint j.

@@ -1,0 +1,19 @@
+"""Which family a chain belongs to, by its geometry alone."""
+
+from collections.abc import Callable
+
+from .arm import Arm
+from .chain import Chain
+from .families.planar_pair import PlanarPair
+from .families.search import Search
+
+FAMILIES: tuple[Callable[[Chain], Arm | None], ...] = (PlanarPair.recognise,)
+"""The most special first. Each gives the arm if the chain is of its family."""
+
+
+def recognise(chain: Chain) -> Arm:
+    """The arm of the first family that the chain belongs to. The search takes any chain."""
+    for family in FAMILIES:
+        if arm := family(chain):
+            return arm
+    return Search(chain)

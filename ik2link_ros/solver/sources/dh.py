@@ -1,0 +1,35 @@
+"""A chain from standard Denavit–Hartenberg parameters."""
+
+from typing import Any
+
+from .. import inputs
+from ..chain import Chain, Joint
+from ..errors import Ik2linkError
+from ..geometry import Transform, Z
+from .sizes import check_joint_count, check_lengths
+
+
+def dh_chain(a: Any, alpha: Any, d: Any, theta: Any = None) -> Chain:
+    """Turning joints with no limits. Each link is Rz(q + theta) · Tz(d) · Tx(a) · Rx(alpha)."""
+    columns = {"a": _column("a", a), "alpha": _column("alpha", alpha), "d": _column("d", d)}
+    count = len(columns["a"])
+    columns["theta"] = [0.0] * count if theta is None else _column("theta", theta)
+    if any(len(column) != count for column in columns.values()):
+        counts = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())
+        raise Ik2linkError(f"the DH lists need one number for each joint, but {counts}")
+    check_joint_count("the DH table", count)
+    check_lengths("the DH table", columns["a"] + columns["d"])
+
+    joints, link = [], Transform()
+    for number, (length, twist, rise, offset) in enumerate(zip(*columns.values()), start=1):
+        joints.append(Joint(f"joint_{number}", link, Z))
+        turn = Transform.from_rpy(rpy=(0.0, 0.0, offset))
+        link = turn @ Transform.from_rpy((length, 0.0, rise), (twist, 0.0, 0.0))
+    return Chain(joints, link)
+
+
+def _column(name: str, values: Any) -> list[float]:
+    array = inputs.finite_array(f"the DH list {name}", values)
+    if array.ndim != 1:
+        raise Ik2linkError(f"the DH list {name} needs one number for each joint, not {values!r}")
+    return array.tolist()
