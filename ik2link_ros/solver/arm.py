@@ -71,13 +71,11 @@ class Arm(ABC):
 
     def solve_batch(self, targets: ArrayLike) -> BatchSolutions:
         """`solve` for each of n points or poses. Rows of `q` that are not `valid` hold zeros."""
-        rows = inputs.finite_array("targets", targets)
-        q = np.zeros((len(rows), self.most_solutions, len(self.joint_names)))
-        valid = np.zeros(q.shape[:2], dtype=bool)
+        rows = inputs.poses(targets) if self.takes_pose else inputs.points(targets, self.plane is not None)
+        batch = self._empty_batch(len(rows))
         for n, target in enumerate(rows):
-            for k, solution in enumerate(self.solve(target)):
-                q[n, k], valid[n, k] = solution.q, True
-        return BatchSolutions(q, valid)
+            self._solve_into(batch, n, target)
+        return batch
 
     def dexterity(self, q: ArrayLike) -> float:
         """How far the arm is from a singular pose: 0 at one, and at most 1."""
@@ -114,6 +112,15 @@ class Arm(ABC):
         links = [*(joint.origin for joint in joints[1:]), self.chain.last_from_hand]
         strokes = (max(abs(joint.lower), abs(joint.upper)) for joint in joints if joint.sliding)
         return sum(math.hypot(*link.translation) for link in links) + sum(strokes)
+
+    def _empty_batch(self, count: int) -> BatchSolutions:
+        q = np.zeros((count, self.most_solutions, len(self.joint_names)))
+        return BatchSolutions(q, np.zeros(q.shape[:2], dtype=bool))
+
+    def _solve_into(self, batch: BatchSolutions, n: int, target: np.ndarray) -> None:
+        batch.q[n], batch.valid[n] = 0.0, False
+        for k, solution in enumerate(self.solve(target)):
+            batch.q[n, k], batch.valid[n, k] = solution.q, True
 
     def _goal(self, target: ArrayLike, seed: Joints | None) -> Transform:
         position, rotation = inputs.point_or_pose(target, planar=self.plane is not None)

@@ -28,6 +28,13 @@ def wrap(angle: float) -> float:
     return math.pi if wrapped == -math.pi else wrapped + 0.0  # adding 0.0 turns −0.0 into 0.0
 
 
+def wrap_all(angles: np.ndarray) -> np.ndarray:
+    """`wrap` for an array."""
+    wrapped = angles - math.tau * np.rint(angles / math.tau)
+    wrapped[np.abs(wrapped) >= math.pi] = math.pi
+    return wrapped
+
+
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 

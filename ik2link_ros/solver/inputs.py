@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from .errors import Ik2linkError
-from .geometry import Rotation, Vector
+from .geometry import NO_ROTATION, Rotation, Transform, Vector
 from .results import Joints
 
 ROTATION_TOLERANCE = 0.01
 """How far a matrix may be from a rotation. It lets through one typed to three digits."""
+
+_EXACT_ROTATION = 1e-12
 
 
 def finite(name: str, value: Any) -> float:
@@ -62,17 +64,57 @@ def point_or_pose(target: Any, planar: bool) -> tuple[Vector, Rotation | None]:
     raise Ik2linkError(f"the target must be a point {point} or a 4x4 pose, not of shape {array.shape}")
 
 
+def points(targets: Any, planar: bool) -> np.ndarray:
+    """The positions of a batch of points or poses, a row of three for each."""
+    array = finite_array("targets", targets)
+    if array.ndim == 3 or array.shape == (0,):
+        return poses(array)[:, :3, 3]
+    if array.shape[1:] == (3,) or (planar and array.shape[1:] == (2,)):
+        return np.pad(array, ((0, 0), (0, 3 - array.shape[1])))
+    point = "(x, y)" if planar else "(x, y, z)"
+    raise Ik2linkError(
+        f"targets must be a list of points {point} or of 4x4 poses, not of shape {array.shape}"
+    )
+
+
+def poses(targets: Any) -> np.ndarray:
+    """A batch of 4x4 poses, each checked as `point_or_pose` checks one."""
+    array = finite_array("targets", targets)
+    if array.shape != (0,) and array.shape[1:] != (4, 4):
+        raise Ik2linkError(f"targets must be a list of 4x4 poses, not of shape {array.shape}")
+    array = array.reshape(-1, 4, 4).copy()
+    a, b, c, _, d, e, f, _, g, h, i, _, *last_row = array.reshape(-1, 16).T.copy()
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = (*_rotation_errors((a, b, c, d, e, f, g, h, i)), *last_row[:3], last_row[3] - 1.0)
+        exact = sum(error * error for error in errors) < _EXACT_ROTATION**2
+    for n in np.flatnonzero(np.logical_not(exact)):
+        try:
+            position, rotation = point_or_pose(array[n], planar=False)
+        except Ik2linkError as error:
+            raise Ik2linkError(f"targets[{n}]: {error}") from None
+        array[n] = Transform(rotation or NO_ROTATION, position).matrix()
+    return array
+
+
 def exact_rotation(matrix: Rotation) -> Rotation:
     """The matrix itself if it is a rotation, or the nearest rotation if it was only rounded."""
-    a, b, c, d, e, f, g, h, i = matrix
-    # Two rows are orthonormal, and the third is their cross product.
-    error = math.hypot(
-        *(a * a + b * b + c * c - 1.0, d * d + e * e + f * f - 1.0, a * d + b * e + c * f),
-        *(b * f - c * e - g, c * d - a * f - h, a * e - b * d - i),
-    )
-    if error < 1e-12:
+    error = math.hypot(*_rotation_errors(matrix))
+    if error < _EXACT_ROTATION:
         return matrix
     if not error <= ROTATION_TOLERANCE:
         raise Ik2linkError(f"the upper left 3x3 of the pose is no rotation: it is off by {error:.3g}")
     left, _, right = np.linalg.svd(np.reshape(matrix, (3, 3)))
     return tuple((left @ right).ravel().tolist())
+
+
+def _rotation_errors(matrix: Sequence[Any]) -> tuple[Any, ...]:
+    """All zero if two rows are orthonormal, and the third is their cross product. Floats, or arrays."""
+    a, b, c, d, e, f, g, h, i = matrix
+    return (
+        a * a + b * b + c * c - 1.0,
+        d * d + e * e + f * f - 1.0,
+        a * d + b * e + c * f,
+        b * f - c * e - g,
+        c * d - a * f - h,
+        a * e - b * d - i,
+    )

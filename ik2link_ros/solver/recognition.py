@@ -4,10 +4,18 @@ from collections.abc import Callable
 
 from .arm import Arm
 from .chain import Chain
+from .families.offset_wrist import OffsetWrist
 from .families.planar_pair import PlanarPair
+from .families.rounded_wrist import RoundedWrist
 from .families.search import Search
+from .families.spherical_wrist import SphericalWrist
 
-FAMILIES: tuple[Callable[[Chain], Arm | None], ...] = (PlanarPair.recognise,)
+FAMILIES: tuple[Callable[[Chain], Arm | None], ...] = (
+    PlanarPair.recognise,
+    SphericalWrist.recognise,
+    RoundedWrist.recognise,
+    OffsetWrist.recognise,
+)
 """The most special first. Each gives the arm if the chain is of its family."""
 
 

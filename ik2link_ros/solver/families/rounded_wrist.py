@@ -1,0 +1,78 @@
+"""A spherical wrist whose description is a little off, as when its maker has rounded π."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import inputs
+from ..chain import Chain
+from ..geometry import Transform, wrap_all
+from ..results import BatchSolutions, Joints, Refusal, Solution
+from ..six_axis.base import is_six_axis
+from ..six_axis.closed_form import ClosedForm
+from ..six_axis.closed_form_batch import CHUNK, solve_many
+from ..six_axis.ideal_wrist import IdealWrist
+from .offset_wrist import OffsetWrist
+from .spherical_wrist import SphericalWrist, wrist_out_of_reach
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+_MOST_MISFIT = 0.01
+"""It lets through π written as 3.14."""
+
+_STEPS = 5
+
+
+class RoundedWrist(OffsetWrist):
+    """The closed form of the ideal arm, made exact for the arm as written by Newton's method.
+
+    Near a singular pose the two arms need not have the same number of solutions, so there this one is solved
+    as the offset wrist that it strictly is.
+    """
+
+    family = SphericalWrist.family
+
+    @staticmethod
+    def recognise(chain: Chain) -> RoundedWrist | None:
+        ideal = IdealWrist.fit(chain) if is_six_axis(chain) else None
+        return RoundedWrist(chain, ideal) if ideal and ideal.misfit(chain) <= _MOST_MISFIT else None
+
+    def __init__(self, chain: Chain, ideal: IdealWrist) -> None:
+        super().__init__(chain)
+        self._ideal, self._closed_form = ideal, ClosedForm(ideal)
+        # At an edge of the reach, a misfit moves the joints by its square root.
+        self._least_margin = max(1e-5, math.sqrt(ideal.misfit(chain)) * 2)
+
+    def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        rough, margin = self._closed_form.solve(goal, seed)
+        if margin > self._least_margin:
+            q, trusted = self._polish(np.reshape([q for q, _ in rough], (-1, 6)), goal.matrix())
+            if trusted.all():
+                return [Solution(tuple(values), words) for values, (_, words) in zip(q.tolist(), rough)]
+        return super().solutions(goal, seed)
+
+    def solve_batch(self, targets: ArrayLike) -> BatchSolutions:
+        poses = inputs.poses(targets)
+        batch = self._empty_batch(len(poses))
+        for start in range(0, len(poses), CHUNK):
+            rough, valid, margin = solve_many(self._ideal, poses[start : start + CHUNK])
+            doubtful = margin <= self._least_margin
+            rows, slots = np.nonzero(valid & ~doubtful[:, None])
+            q, trusted = self._polish(rough[rows, slots], poses[start + rows])
+            batch.q[start + rows, slots], batch.valid[start + rows, slots] = q, True
+            doubtful[rows[~trusted]] = True
+            for n in start + np.flatnonzero(doubtful):
+                self._solve_into(batch, n, poses[n])
+        return batch
+
+    def why_not(self, goal: Transform) -> Refusal:
+        return wrist_out_of_reach(self._ideal, goal)
+
+    def _polish(self, rough: np.ndarray, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The exact solutions, and which of them are the ones that the rough ones stood for."""
+        q, _, converged = self._newton.polish(rough, goals, _STEPS)
+        return wrap_all(q), converged & (np.abs(q - rough).max(axis=1) < 0.2)

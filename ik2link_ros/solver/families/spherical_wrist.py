@@ -1,0 +1,73 @@
+"""Six axes, the last three of which meet in a point: most industrial arms."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import inputs
+from ..chain import Chain
+from ..geometry import Transform
+from ..results import BatchSolutions, Joints, Refusal, Solution
+from ..six_axis.base import SixAxis, is_six_axis
+from ..six_axis.closed_form import ClosedForm
+from ..six_axis.closed_form_batch import CHUNK, solve_many
+from ..six_axis.ideal_wrist import IdealWrist
+from .two_link import outside_ring
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+_PERFECT_FIT = 5e-11
+"""Far enough under the solutions' own tolerance to ignore: it lets through π written to twelve digits."""
+
+_NEAR_SINGULAR = 1e-5
+
+
+class SphericalWrist(SixAxis):
+    """Solved in closed form: front or back, either elbow, and either way of flipping the wrist."""
+
+    family = "six axes with a spherical wrist"
+    most_solutions = 8
+
+    @staticmethod
+    def recognise(chain: Chain) -> SphericalWrist | None:
+        ideal = IdealWrist.fit(chain) if is_six_axis(chain) else None
+        return SphericalWrist(chain, ideal) if ideal and ideal.misfit(chain) <= _PERFECT_FIT else None
+
+    def __init__(self, chain: Chain, ideal: IdealWrist) -> None:
+        super().__init__(chain)
+        self._ideal, self._closed_form = ideal, ClosedForm(ideal)
+
+    def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        solutions, margin = self._closed_form.solve(goal, seed)
+        return solutions if margin > _NEAR_SINGULAR else self._keeping_seed(solutions, goal, seed)
+
+    def solve_batch(self, targets: ArrayLike) -> BatchSolutions:
+        poses = inputs.poses(targets)
+        batch = self._empty_batch(len(poses))
+        for start in range(0, len(poses), CHUNK):
+            rows = slice(start, start + CHUNK)
+            batch.q[rows], batch.valid[rows], margin = solve_many(self._ideal, poses[rows])
+            for n in start + np.flatnonzero(margin <= _NEAR_SINGULAR):
+                self._solve_into(batch, n, poses[n])
+        return batch
+
+    def why_not(self, goal: Transform) -> Refusal:
+        return wrist_out_of_reach(self._ideal, goal)
+
+
+def wrist_out_of_reach(ideal: IdealWrist, goal: Transform) -> Refusal:
+    """The refusal for a goal whose wrist is too near the first axis, or outside the shoulder's ring."""
+    x, y, z = (ideal.base_from_upright.inverse() @ goal @ ideal.wrist_in_hand()).translation
+    radius, least = math.hypot(x, y), abs(ideal.sideways)
+    if radius < least:
+        reason = "out_of_reach"
+        detail = f"the wrist would be {radius:.3f} m from the first axis, and cannot be under {least:.3f} m"
+    else:
+        out = math.sqrt(radius - least) * math.sqrt(radius + least)
+        span = math.hypot(out - abs(ideal.forward), z)
+        reason, detail = outside_ring(ideal.upper, ideal.fore, span, "the wrist's place for the target")
+    return Refusal(reason, f"{detail}; move the target, or turn the hand")

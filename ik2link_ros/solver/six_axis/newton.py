@@ -1,0 +1,112 @@
+"""Newton's method on six turning joints, for many rows of joint values at once."""
+
+import numpy as np
+
+from ..chain import Chain
+from ..geometry import Transform, Z
+
+_QUARTERS = np.round([Transform.about(Z, angle).matrix() for angle in (0.0, np.pi / 2, np.pi)])
+_STILL = (_QUARTERS[0] + _QUARTERS[2]) / 2
+_TURN = np.array([_STILL, _QUARTERS[0] - _STILL, _QUARTERS[1] - _STILL]).reshape(3, 16)
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
+"""Takes the outer product of two vectors to their cross product."""
+
+_LONGEST_STEP = 0.5
+_PATIENCE = 8
+_MOST_STEPS = 60
+
+
+def trigonometric(angles: np.ndarray) -> np.ndarray:
+    """1, cos and sin of each angle, along a new last axis."""
+    parts = np.empty((*angles.shape, 3))
+    parts[..., 0], parts[..., 1], parts[..., 2] = 1.0, np.cos(angles), np.sin(angles)
+    return parts
+
+
+def turning(links: np.ndarray) -> np.ndarray:
+    """For 4x4 links: what 1, cos θ and sin θ multiply in Rz(θ) · link, flattened."""
+    return (_TURN.reshape(3, 4, 4) @ links[:, None]).reshape(-1, 3, 16)
+
+
+class Newton:
+    """`q` is [row, joint]; `goals` is one 4x4 pose, or one for each row."""
+
+    def __init__(self, chain: Chain) -> None:
+        links = np.array([link.matrix() for link in chain.links])
+        self._base, self._links = links[0], turning(links[1:])
+        self._size = float(np.linalg.norm(links[1:, :3, 3], axis=1).sum()) or 1.0
+        self.converged = 2e-14 * max(1.0, self._size + float(np.abs(links[0, :3, 3]).max()))
+        """A miss that is only rounding."""
+
+    def frames(self, q: np.ndarray) -> np.ndarray:
+        """[joint, row, 4, 4]: a frame on each joint's axis, which is its z; then the hand's."""
+        steps = (trigonometric(q.T) @ self._links).reshape(6, -1, 4, 4)
+        frames = np.empty((7, len(q), 4, 4))
+        frames[0] = self._base
+        for joint in range(6):
+            np.matmul(frames[joint], steps[joint], out=frames[joint + 1])
+        return frames
+
+    def misses(self, frames: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        """For each row, a bound on how far the hand is from the goal, in metres and in radians."""
+        gap = (frames[6] - goals).reshape(-1, 16)
+        return np.sqrt((gap * gap).sum(axis=1))
+
+    def jacobians(self, frames: np.ndarray) -> np.ndarray:
+        """[row, 6, joint]: the hand's velocity, in sizes of the arm, and then its spin."""
+        axes, levers = frames[:6, :, :3, 2], (frames[6, :, :3, 3] - frames[:6, :, :3, 3]) / self._size
+        velocities = (axes[..., :, None] * levers[..., None, :]).reshape(6, -1, 9) @ _CROSS
+        return np.concatenate((velocities, axes), axis=2).transpose(1, 2, 0)
+
+    def polish(
+        self, q: np.ndarray, goals: np.ndarray, most_steps: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Plain steps, from near regular solutions. Gives q, its frames, and which rows have converged."""
+        frames = self.frames(q)
+        done = np.zeros(len(q), dtype=bool)
+        for _ in range(most_steps):
+            try:
+                q = q + np.linalg.solve(self.jacobians(frames), self._errors(frames, goals))[..., 0]
+            except np.linalg.LinAlgError:
+                break
+            frames = self.frames(q)
+            done = self.misses(frames, goals) <= self.converged
+            if done.all():
+                break
+        return q, frames, done
+
+    def settle(
+        self, q: np.ndarray, goal: np.ndarray, free: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Damped steps, from anywhere, and to singular solutions too. Gives each row's best q, and its miss.
+
+        Only the joints that are `free`, a mask shaped like q, move.
+        """
+        best, least = q.copy(), np.full(len(q), np.inf)
+        rows, waited = np.arange(len(q)), np.zeros(len(q))
+        for _ in range(_MOST_STEPS):
+            frames = self.frames(q)
+            misses = self.misses(frames, goal)
+            waited = np.where(misses < 0.7 * least[rows], 0, waited + 1)
+            better = misses < least[rows]
+            best[rows[better]], least[rows[better]] = q[better], misses[better]
+            going = (misses > self.converged / 8) & (waited < np.where(misses > self.converged, _PATIENCE, 1))
+            if not going.any():
+                break
+            q, rows, waited, frames = q[going], rows[going], waited[going], frames[:, going]
+            jacobians = self.jacobians(frames) * (1.0 if free is None else free[rows, None, :])
+            left, gains, right = np.linalg.svd(jacobians)
+            errors = self._errors(frames, goal)
+            # Damping that fades with the error still converges where the solutions form a curve.
+            damping = 0.01 * (errors * errors).sum(axis=1) + 1e-22
+            amounts = (errors * left).sum(axis=1) * gains / (gains * gains + damping)
+            steps = (amounts[:, None] @ right)[:, 0]
+            q = q + steps / np.maximum(1.0, np.abs(steps).max(axis=1, keepdims=True) / _LONGEST_STEP)
+        return best, least
+
+    def _errors(self, frames: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        """[row, 6, 1]: the small motion that takes the hand to the goal, in the units of `jacobians`."""
+        hands = frames[6]
+        shifts = (goals[..., :3, 3] - hands[:, :3, 3]) / self._size
+        turns = (hands[:, :3, :3] @ goals[..., :3, :3].swapaxes(-1, -2)).reshape(-1, 9) @ _CROSS / 2
+        return np.concatenate((shifts, turns), axis=1)[..., None]
