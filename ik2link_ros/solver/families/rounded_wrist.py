@@ -65,7 +65,7 @@ class RoundedWrist(OffsetWrist):
             q, trusted = self._polish(rough[rows, slots], poses[start + rows])
             batch.q[start + rows, slots], batch.valid[start + rows, slots] = q, True
             doubtful[rows[~trusted]] = True
-            for n in start + np.flatnonzero(doubtful):
+            for n in (start + np.flatnonzero(doubtful)).tolist():
                 self._solve_into(batch, n, poses[n])
         return batch
 

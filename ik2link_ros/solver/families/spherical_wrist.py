@@ -51,7 +51,7 @@ class SphericalWrist(SixAxis):
         for start in range(0, len(poses), CHUNK):
             rows = slice(start, start + CHUNK)
             batch.q[rows], batch.valid[rows], margin = solve_many(self._ideal, poses[rows])
-            for n in start + np.flatnonzero(margin <= _NEAR_SINGULAR):
+            for n in (start + np.flatnonzero(margin <= _NEAR_SINGULAR)).tolist():
                 self._solve_into(batch, n, poses[n])
         return batch
 
