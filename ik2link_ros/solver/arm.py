@@ -46,6 +46,7 @@ class Arm(ABC):
         self.chain = chain
         self.joint_names = tuple(joint.name for joint in chain.joints)
         self.takes_pose = len(chain.joints) >= 6
+        self._zero_pose = (0.0,) * len(chain.joints)
 
     def forward(self, q: ArrayLike) -> np.ndarray:
         """The 4x4 pose of the hand in the base frame."""
@@ -58,7 +59,7 @@ class Arm(ABC):
         an arm of six joints or more is given a point.
         """
         q = None if seed is None else inputs.joint_values("seed", seed, self.joint_names)
-        return self.solutions(self._goal(target, q), q or (0.0,) * len(self.joint_names))
+        return self.solutions(self._goal(target, q), q or self._zero_pose)
 
     def closest(
         self, target: ArrayLike, current: ArrayLike, posture: str = "any", min_dexterity: float = 0.0
@@ -123,7 +124,7 @@ class Arm(ABC):
             batch.q[n, k], batch.valid[n, k] = solution.q, True
 
     def _goal(self, target: ArrayLike, seed: Joints | None) -> Transform:
-        position, rotation = inputs.point_or_pose(target, planar=self.plane is not None)
+        position, rotation = inputs.point_or_pose(target, self.plane is not None)
         if rotation is None and self.takes_pose:
             if seed is None:
                 raise Ik2linkError("this arm needs a 4x4 pose, or a seed whose hand orientation it can keep")

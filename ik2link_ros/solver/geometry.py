@@ -95,9 +95,7 @@ class Transform(NamedTuple):
     @staticmethod
     def about(axis: Vector, angle: float) -> Transform:
         """A turn about a unit axis through the origin."""
-        return Transform.from_quaternion(
-            ORIGIN, (*along(ORIGIN, axis, math.sin(angle / 2)), math.cos(angle / 2))
-        )
+        return Transform.from_quaternion(ORIGIN, (*along(ORIGIN, axis, math.sin(angle / 2)), math.cos(angle / 2)))
 
     @staticmethod
     def z_onto(axis: Vector) -> Transform:
@@ -115,20 +113,24 @@ class Transform(NamedTuple):
         return along(self.translation, self.rotate(point), 1.0)
 
     def __matmul__(self, other: Transform) -> Transform:
-        r = other.rotation
-        x, y, z = (self.rotate((r[k], r[k + 3], r[k + 6])) for k in range(3))
-        rotation = (x[0], y[0], z[0], x[1], y[1], z[1], x[2], y[2], z[2])
+        a, b, c, d, e, f, g, h, i = self.rotation
+        r0, r1, r2, r3, r4, r5, r6, r7, r8 = other.rotation
+        rotation = (
+            *(a * r0 + b * r3 + c * r6, a * r1 + b * r4 + c * r7, a * r2 + b * r5 + c * r8),
+            *(d * r0 + e * r3 + f * r6, d * r1 + e * r4 + f * r7, d * r2 + e * r5 + f * r8),
+            *(g * r0 + h * r3 + i * r6, g * r1 + h * r4 + i * r7, g * r2 + h * r5 + i * r8),
+        )
         return Transform(rotation, self.apply(other.translation))
 
     def inverse(self) -> Transform:
-        r = self.rotation
-        back = Transform((*r[0::3], *r[1::3], *r[2::3]))
-        return Transform(back.rotation, minus(ORIGIN, back.rotate(self.translation)))
+        (a, b, c, d, e, f, g, h, i), (x, y, z) = self
+        back = (0.0 - a * x - d * y - g * z, 0.0 - b * x - e * y - h * z, 0.0 - c * x - f * y - i * z)
+        return Transform((a, d, g, b, e, h, c, f, i), back)
 
     def matrix(self) -> np.ndarray:
         """The 4x4 homogeneous matrix."""
-        r, (x, y, z) = self
-        return np.array([[*r[0:3], x], [*r[3:6], y], [*r[6:9], z], [0.0, 0.0, 0.0, 1.0]])
+        (a, b, c, d, e, f, g, h, i), (x, y, z) = self
+        return np.array((a, b, c, x, d, e, f, y, g, h, i, z, 0.0, 0.0, 0.0, 1.0), dtype=float).reshape(4, 4)
 
     def rpy(self) -> Vector:
         """Roll, pitch and yaw. Roll is read after yaw is undone, so it stays exact at a pitch of ±90°."""

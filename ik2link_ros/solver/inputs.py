@@ -15,11 +15,13 @@ ROTATION_TOLERANCE = 0.01
 """How far a matrix may be from a rotation. It lets through one typed to three digits."""
 
 _EXACT_ROTATION = 1e-12
+_FLOAT = np.dtype(float)
+_NUMBERS = (float, int, Real)  # the first two only spare most values the slow test for the third
 
 
 def finite(name: str, value: Any) -> float:
     try:
-        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+        if isinstance(value, _NUMBERS) and not isinstance(value, bool) and math.isfinite(value):
             return float(value)
     except OverflowError:
         pass
@@ -51,6 +53,13 @@ def joint_values(name: str, values: Any, joint_names: Sequence[str]) -> Joints:
 
 def point_or_pose(target: Any, planar: bool) -> tuple[Vector, Rotation | None]:
     """The position of a target, and its rotation if it has one. A planar arm may leave z out."""
+    if type(target) is np.ndarray and target.shape == (4, 4) and target.dtype is _FLOAT:
+        # An exact pose passes at a glance, since the full checks take a fifth as long as solving it.
+        (a, b, c, x), (d, e, f, y), (g, h, i, z), last_row = target.tolist()
+        rotation = (a, b, c, d, e, f, g, h, i)
+        exact = math.hypot(*_rotation_errors(rotation)) < _EXACT_ROTATION
+        if exact and last_row == [0.0, 0.0, 0.0, 1.0] and math.isfinite(x + y + z):
+            return (x, y, z), rotation
     array = finite_array("the target", target)
     if array.shape == (4, 4):
         (a, b, c, x), (d, e, f, y), (g, h, i, z), last_row = array.tolist()
@@ -72,9 +81,7 @@ def points(targets: Any, planar: bool) -> np.ndarray:
     if array.shape[1:] == (3,) or (planar and array.shape[1:] == (2,)):
         return np.pad(array, ((0, 0), (0, 3 - array.shape[1])))
     point = "(x, y)" if planar else "(x, y, z)"
-    raise Ik2linkError(
-        f"targets must be a list of points {point} or of 4x4 poses, not of shape {array.shape}"
-    )
+    raise Ik2linkError(f"targets must be a list of points {point} or of 4x4 poses, not of shape {array.shape}")
 
 
 def poses(targets: Any) -> np.ndarray:

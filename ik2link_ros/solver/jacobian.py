@@ -62,9 +62,7 @@ class Dexterity:
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
         generator = random.Random(0)
-        bounds = [
-            (joint.lower, joint.upper) if joint.sliding else (-math.pi, math.pi) for joint in chain.joints
-        ]
+        bounds = [(joint.lower, joint.upper) if joint.sliding else (-math.pi, math.pi) for joint in chain.joints]
         samples = [random_joints(bounds, chain, generator) for _ in range(60)]
         self.freedoms = max(int((gains > 1e-9 * gains[0]).sum()) for gains in map(self._gains, samples[:5]))
         """In how many independent directions the hand can move, away from singular poses."""

@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 from ik2link_ros.solver import make_arm, two_link_ik
 
 # Computed at 60 digits.
-CASES = [
-    json.loads(line) for line in (Path(__file__).parents[1] / "data/two_link.jsonl").read_text().splitlines()
-]
+CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "data/two_link.jsonl").read_text().splitlines()]
 ARM = make_arm("two_link", l1=0.4, l2=0.25)
 lengths = st.floats(0.01, 10)
 angles = st.floats(-math.pi, math.pi)

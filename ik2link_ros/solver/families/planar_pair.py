@@ -29,11 +29,7 @@ class PlanarPair(Arm):
         if plane is None:
             return None
         shoulder, elbow, hand = map(plane.project, chain.skeleton((0.0, 0.0)).points)
-        return (
-            PlanarPair(chain, plane)
-            if min(math.dist(shoulder, elbow), math.dist(elbow, hand)) > RIM
-            else None
-        )
+        return PlanarPair(chain, plane) if min(math.dist(shoulder, elbow), math.dist(elbow, hand)) > RIM else None
 
     def __init__(self, chain: Chain, plane: Plane) -> None:
         super().__init__(chain)
@@ -52,9 +48,7 @@ class PlanarPair(Arm):
             return []
         return [
             Solution(
-                tuple(
-                    wrap(sign * (angle - zero)) for angle, sign, zero in zip(angles, self._signs, self._zeros)
-                ),
+                tuple(wrap(sign * (angle - zero)) for angle, sign, zero in zip(angles, self._signs, self._zeros)),
                 elbow_word(angles[1]),
             )
             for angles in bend(self._l1, self._l2, x, y, self._angle(seed, 0))

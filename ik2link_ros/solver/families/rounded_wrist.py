@@ -74,5 +74,5 @@ class RoundedWrist(OffsetWrist):
 
     def _polish(self, rough: np.ndarray, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The exact solutions, and which of them are the ones that the rough ones stood for."""
-        q, _, converged = self._newton.polish(rough, goals, _STEPS)
+        q, converged = self._newton.polish(rough, goals, _STEPS)
         return wrap_all(q), converged & (np.abs(q - rough).max(axis=1) < 0.2)

@@ -118,9 +118,7 @@ class Search(Arm):
         """The damped least-squares step. A joint that would pass a limit stops on it, and the rest make up."""
         held = np.zeros(len(rows))
         for _ in range(3):
-            step = held + self._strides * np.linalg.solve(
-                rows @ rows.T + damping * self._identity, rows @ error
-            )
+            step = held + self._strides * np.linalg.solve(rows @ rows.T + damping * self._identity, rows @ error)
             excess = np.minimum(np.maximum(step, least), most) - step
             if not excess.any():
                 break

@@ -1,7 +1,7 @@
 """Two links in a plane."""
 
-import math
 from collections.abc import Sequence
+from math import atan2, cos, hypot, isfinite, pi, sin, sqrt
 
 from .. import inputs
 from ..arm import Arm, off_plane, out_of_reach
@@ -20,36 +20,39 @@ def two_link_ik(l1: float, l2: float, x: float, y: float) -> list[tuple[float, f
     On either edge of the reach there is one solution, and outside it none. The shoulder is in (−π, π].
     Raises ValueError for a length that is not positive, or a number that is not finite.
     """
-    l1, l2 = inputs.length("l1", l1), inputs.length("l2", l2)
-    return bend(l1, l2, inputs.finite("x", x), inputs.finite("y", y), 0.0)
+    # Good floats pass at a glance, since the full checks take longer than the solving.
+    floats = type(l1) is type(l2) is type(x) is type(y) is float
+    if not (floats and l1 > 0.0 and l2 > 0.0 and isfinite(l1 + l2 + x + y)):
+        l1, l2 = inputs.length("l1", l1), inputs.length("l2", l2)
+        x, y = inputs.finite("x", x), inputs.finite("y", y)
+    return bend(l1, l2, x, y, 0.0)
 
 
 def bend(l1: float, l2: float, x: float, y: float, free_shoulder: float) -> list[tuple[float, float]]:
     """`two_link_ik` on trusted numbers. `free_shoulder` serves where equal links fold onto the shoulder."""
-    r = math.hypot(x, y)
-    outer, inner = l1 + l2, abs(l1 - l2)
+    r, outer, inner = hypot(x, y), l1 + l2, abs(l1 - l2)
+    if outer - r > RIM and r - inner > RIM:
+        # The law of cosines loses half its digits near either rim. Its half-angle form does not.
+        to_outer, to_inner = sqrt(outer - r) * sqrt(outer + r), sqrt(r - inner) * sqrt(r + inner)
+        elbow = 2.0 * atan2(to_outer, to_inner)
+        lift = atan2(to_outer * (to_inner / r), r + (l1 - l2) * (outer / r))
+        bearing = atan2(y, x)
+        up, down = bearing + lift, bearing - lift
+        return [(up if -pi < up <= pi else wrap(up), -elbow), (down if -pi < down <= pi else wrap(down), elbow)]
     if abs(r - outer) <= RIM:
-        return [(wrap(math.atan2(y, x)), 0.0)]
-    if abs(r - inner) <= RIM:
-        if r + inner <= RIM:
-            return [(wrap(free_shoulder), math.pi)]
-        return [(wrap(math.atan2(y, x) if l1 >= l2 else math.atan2(-y, -x)), math.pi)]
-    if not inner < r < outer:
+        return [(wrap(atan2(y, x)), 0.0)]
+    if abs(r - inner) > RIM:
         return []
-    # The law of cosines loses half its digits near either rim. Its half-angle form does not.
-    to_outer = math.sqrt(outer - r) * math.sqrt(outer + r)
-    to_inner = math.sqrt(r - inner) * math.sqrt(r + inner)
-    elbow = 2.0 * math.atan2(to_outer, to_inner)
-    lift = math.atan2(to_outer * (to_inner / r), r + (l1 - l2) * (outer / r))
-    bearing = math.atan2(y, x)
-    return [(wrap(bearing + lift), -elbow), (wrap(bearing - lift), elbow)]
+    if r + inner <= RIM:
+        return [(wrap(free_shoulder), pi)]
+    return [(wrap(atan2(y, x) if l1 >= l2 else atan2(-y, -x)), pi)]
 
 
 def elbow_word(elbow: float) -> str:
     """The posture word for an elbow angle that is 0 when straight, and negative with the elbow on top."""
-    sine = math.sin(elbow)
+    sine = sin(elbow)
     if abs(sine) < 1e-12:
-        return "stretched" if math.cos(elbow) > 0.0 else "folded"
+        return "stretched" if cos(elbow) > 0.0 else "folded"
     return "elbow_up" if sine < 0.0 else "elbow_down"
 
 
@@ -64,7 +67,7 @@ def outside_ring(l1: float, l2: float, distance: float, what: str = "target") ->
 
 def hinge(name: str, link: float, axis: Vector) -> Joint:
     """The joint at the end of a link of this length. It cannot swing through that link."""
-    return Joint(name, Transform(translation=(link, 0.0, 0.0)), axis, lower=-math.pi, upper=math.pi)
+    return Joint(name, Transform(translation=(link, 0.0, 0.0)), axis, lower=-pi, upper=pi)
 
 
 class TwoLink(Arm):
@@ -74,7 +77,7 @@ class TwoLink(Arm):
     most_solutions = 2
     posture_words = ELBOW
     plane: Plane = Plane(Z, 0.0)
-    upright_rpy = (math.pi / 2, 0.0, 0.0)
+    upright_rpy = (pi / 2, 0.0, 0.0)
 
     def __init__(self, l1: float, l2: float) -> None:
         self._l1, self._l2 = inputs.length("l1", l1), inputs.length("l2", l2)
@@ -91,8 +94,8 @@ class TwoLink(Arm):
         return elbow_word(q[1])
 
     def dexterity_at(self, q: Sequence[float]) -> float:
-        return abs(math.sin(q[1]))
+        return abs(sin(q[1]))
 
     def why_not(self, goal: Transform) -> Refusal:
         x, y, z = goal.translation
-        return off_plane(z, RIM) if abs(z) > RIM else outside_ring(self._l1, self._l2, math.hypot(x, y))
+        return off_plane(z, RIM) if abs(z) > RIM else outside_ring(self._l1, self._l2, hypot(x, y))

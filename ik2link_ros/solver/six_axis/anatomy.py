@@ -3,10 +3,9 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from ..chain import Chain
-from ..geometry import ORIGIN, Vector, Z, along, cross, dot, minus
+from ..geometry import ORIGIN, Transform, Vector, Z, along, cross, dot, minus
 from ..posture import ELBOW, SIDE, WRIST
 
 ON_AXIS = 2e-10
@@ -35,11 +34,10 @@ class Anatomy:
         points, axes, hand = chain.skeleton([0.0] * 6)
         lines = list(zip(points, axes))
         self._to_forearm_end = _to_nearest(lines[3], lines[4])
-        self._to_wrist = _to_nearest(lines[4], lines[5])
         self.shoulder = along(points[0], axes[0], _to_nearest(lines[0], lines[1]))
         """The point of the first axis that is level with the second."""
-        self.wrist = along(points[4], axes[4], self._to_wrist)
-        """The point of the fifth axis that is nearest the sixth."""
+        self.wrist = along(points[5], axes[5], _to_nearest(lines[5], lines[4]))
+        """The point of the sixth axis that is nearest the fifth."""
 
         # An offset counts as a clue only if it is too large to be a calibration.
         slight = 0.01 * sum(map(math.dist, points, points[1:]))
@@ -56,34 +54,46 @@ class Anatomy:
             _sense(axes[4], slight, [], lifts),
             _sense(axes[5], slight, [minus(hand.translation, self.wrist)], [hand.rotate(Z), hand.rotate(_X)]),
         )
-        upper = cross(axes[1], minus(points[2], points[1]))
-        self._straight = _STRAIGHT * math.hypot(*upper) * math.hypot(*cross(axes[2], forearm))
+        self._wrist_in_hand = hand.inverse().apply(self.wrist)
 
-    def measures(self, points: Sequence[Any], axes: Sequence[Any]) -> tuple[Any, Any, Any, Any]:
-        """How far in front the wrist is, the elbow's sine and cosine (scaled), and the wrist's sine.
-
-        It takes a skeleton's vectors, or vectors of arrays for many poses at once.
-        """
-        up, lift, _, fourth, fifth, sixth = self.senses
-        wrist = along(minus(points[4], points[0]), axes[4], self._to_wrist)
-        upper = cross(axes[1], minus(points[2], points[1]))
-        forearm = along(minus(points[3], points[2]), axes[3], self._to_forearm_end)
-        return (
-            up * lift * dot(cross(axes[0], axes[1]), wrist),
-            lift * dot(upper, forearm),
-            dot(upper, cross(axes[1], forearm)),
-            fourth * fifth * sixth * dot(cross(axes[3], axes[5]), axes[4]),
+        # Each word hangs on one joint alone, as a + b cos q + c sin q, which three poses pin down.
+        ways_ahead, *bends = zip(*(self._measures(chain, turn) for turn in (0.0, math.pi / 2, math.pi)))
+        self._ahead, self._left = ways_ahead[:2]
+        self._elbow_sine, self._elbow_cosine, self._wrist_sine = (
+            ((start + end) / 2, (start - end) / 2, middle - (start + end) / 2) for start, middle, end in bends
         )
+        self._straight = _STRAIGHT * math.hypot(*self._elbow_sine)
 
-    def posture(self, out: float, elbow_sine: float, elbow_cosine: float, wrist_sine: float) -> str:
-        """The words for one pose's `measures`."""
-        if abs(elbow_sine) <= self._straight:
-            elbow = "stretched" if elbow_cosine > 0.0 else "folded"
-        else:
-            elbow = "elbow_up" if elbow_sine < 0.0 else "elbow_down"
-        side = "front" if out > ON_AXIS else "back" if out < -ON_AXIS else ""
-        wrist = "no_flip" if wrist_sine < -ON_AXIS else "flip" if wrist_sine > ON_AXIS else ""
-        return POSTURES[side, elbow, wrist]
+    def postures(self, rows: Sequence[Sequence[float]], hand: Transform) -> list[str]:
+        """The words for each row of joint values that puts the hand here."""
+        wrist = minus(hand.apply(self._wrist_in_hand), self.shoulder)
+        ahead, left = dot(self._ahead, wrist), dot(self._left, wrist)
+        postures = []
+        for q in rows:
+            out = ahead * math.cos(q[0]) + left * math.sin(q[0])
+            side = "front" if out > ON_AXIS else "back" if out < -ON_AXIS else ""
+            sine = _at(self._elbow_sine, q[2])
+            if abs(sine) <= self._straight:
+                elbow = "stretched" if _at(self._elbow_cosine, q[2]) > 0.0 else "folded"
+            else:
+                elbow = "elbow_up" if sine < 0.0 else "elbow_down"
+            sine = _at(self._wrist_sine, q[4])
+            flip = "no_flip" if sine < -ON_AXIS else "flip" if sine > ON_AXIS else ""
+            postures.append(POSTURES[side, elbow, flip])
+        return postures
+
+    def _measures(self, chain: Chain, turn: float) -> tuple[Vector, float, float, float]:
+        """With all joints at one angle: the way ahead, the elbow's sine and cosine, and the wrist's sine."""
+        points, axes, _ = chain.skeleton([turn] * 6)
+        up, lift, _, fourth, fifth, sixth = (along(ORIGIN, *pair) for pair in zip(axes, self.senses))
+        forearm = minus(along(points[3], axes[3], self._to_forearm_end), points[2])
+        above = cross(lift, minus(points[2], points[1]))
+        elbow = dot(above, forearm), dot(above, cross(lift, forearm))
+        return cross(up, lift), *elbow, dot(cross(fourth, sixth), fifth)
+
+
+def _at(wave: tuple[float, float, float], angle: float) -> float:
+    return wave[0] + wave[1] * math.cos(angle) + wave[2] * math.sin(angle)
 
 
 def _to_nearest(line: tuple[Vector, Vector], other: tuple[Vector, Vector]) -> float:

@@ -28,8 +28,7 @@ class SixAxis(Arm):
         self._dexterity = Dexterity(chain)
 
     def posture_at(self, q: Sequence[float]) -> str:
-        points, axes, _ = self.chain.skeleton(q)
-        return self._anatomy.posture(*self._anatomy.measures(points, axes))
+        return self._anatomy.postures([q], self.chain.skeleton(q).hand)[0]
 
     def dexterity_at(self, q: Sequence[float]) -> float:
         return self._dexterity(q)

@@ -11,16 +11,14 @@ tangents, the other six and their multiples by d's make a 12x12 matrix, quadrati
 each solution, with the powers of d's and e's as its null vector.
 
 Parallel and meeting axes, which real arms and everyday poses are full of, can make that matrix singular
-everywhere, or give two solutions one eigenvalue. There are three defences:
-
-- The loop can be read from any joint, in either direction. Some of these readings suit an arm, and some not.
-- The links are bent a little, at random, which parts the eigenvalues. Newton's method takes the bend out.
-- Where a and b are parallel, as the first and last axes are with the tool down, fewer equations remove them.
-  The matrix takes six mixtures of the rest, and the spare ones expose the false roots that this lets in.
+everywhere, or give two solutions one eigenvalue. There are two defences. The loop can be read from any joint,
+in either direction, and some of these readings suit an arm better than others. And the links are bent a
+little, at random, which parts the eigenvalues; Newton's method takes the bend out again.
 """
 
 import math
 import random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,8 +35,33 @@ _FROM_POWERS = np.linalg.inv(_TO_POWERS)
 _ONE_IN_POWERS = np.einsum("c,d,e->cde", *[_TO_POWERS[:, 0]] * 3).ravel()
 _TURN_IN_POWERS = np.tensordot(_TO_POWERS, TURN, 1)
 _TURN_BACK = TURN * np.array([1.0, 1.0, -1.0])[:, None, None]
-_MIXING = np.linalg.qr(np.cos(np.arange(64.0) ** 2).reshape(8, 8))[0]
-"""A rotation of eight equations that favours none."""
+_SHIFT = np.eye(24, k=12)
+
+_POWERS = np.eye(12).reshape(12, 4, 3)
+_NEXT_POWERS = np.hstack(
+    [
+        (_POWERS[:, :-1] + 1j * _POWERS[:, 1:]).reshape(12, 9),
+        (_POWERS[:, :, :-1] + 1j * _POWERS[:, :, 1:]).reshape(12, 8),
+    ]
+)
+"""Pairs the twelve powers as complex numbers: nine pairs that differ in d, and then eight in e."""
+_SUMS = np.repeat(np.eye(2, dtype=complex), (9, 8), axis=0)
+
+FINE = 1e-9
+"""A bend that parts equal eigenvalues, and leaves a singular matrix plain to see."""
+
+_MOST_CONDITION = 1e6
+"""The roots' errors grow with the square of the condition."""
+
+_REAL = 0.003
+
+
+class Roots(NamedTuple):
+    """Rows of joint values."""
+
+    real: np.ndarray
+    nearly_real: np.ndarray
+    """The real parts of complex roots that the bend may have made of a singular solution."""
 
 
 class Elimination:
@@ -51,14 +74,13 @@ class Elimination:
         # Angles are counted from odd zeros, so that no round joint value has an infinite tangent.
         zeros = [generator.uniform(0.2, 1.3) for _ in range(6)]
         self._zeros = np.array(zeros)
-        self._base = self._scaled(chain.links[0]) @ Transform.about(Z, zeros[0])
-        self._hand = self._scaled(chain.links[6])
+        self._bend = bend
         links = []
-        for link, zero in zip(chain.links[1:6], zeros[1:]):
+        for link, zero in zip(chain.links, [*zeros, 0.0]):
             noise = [generator.uniform(-bend, bend) for _ in range(6)]
-            links.append(
-                self._scaled(link) @ Transform.from_rpy(noise[:3], noise[3:]) @ Transform.about(Z, zero)
-            )
+            bent = self._scaled(link) @ Transform.from_rpy(noise[:3], noise[3:])
+            links.append(bent @ Transform.about(Z, zero))
+        self._base, *links, self._hand = links
         links.append(Transform())  # from the last joint, through the goal, back to the first
 
         # Read backwards, each link is inverted, each angle negated, and a joint is followed by the link before.
@@ -69,10 +91,10 @@ class Elimination:
         self._factors = [_factor(place, link) for place, link in enumerate(loop)]
         self._links = np.array([link.matrix() for link in loop])
 
-    def roots(self, goal: Transform, most_imaginary: float, most_condition: float) -> np.ndarray | None:
-        """A row of joint values for each root that is nearly real, or None if the algebra is too ill-conditioned.
+    def roots(self, goal: Transform, sure: bool) -> Roots | None:
+        """The roots, or None if the algebra fails.
 
-        The roots' errors grow with the square of the condition.
+        If asked to be `sure`, it also gives None where a solution might have no root beside it.
         """
         closing = self._hand @ self._scaled(goal).inverse() @ self._base
         if self._direction == -1:
@@ -80,13 +102,55 @@ class Elimination:
         factors, links = self._factors.copy(), self._links.copy()
         factors[self._closing], links[self._closing] = _factor(self._closing, closing), closing.matrix()
         try:
-            angles = _first_five(factors, most_imaginary, most_condition)
+            angles, real = self._first_five(factors, sure)
         except np.linalg.LinAlgError:
             return None
         a, b, c, d, e, f = (trigonometric(angles.T) @ turning(links)).reshape(6, -1, 4, 4)
         rest = f @ a @ b @ c @ d @ e
         angles[:, 5] = np.arctan2(rest[:, 0, 1], rest[:, 0, 0])
-        return self._direction * angles[:, self._order] + self._zeros
+        q = self._direction * angles[:, self._order] + self._zeros
+        return Roots(q[real], q[~real])
+
+    def _first_five(self, factors: list[np.ndarray], sure: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Rows of a, b, c, d, e and 0, and which of them are real."""
+        by_a, by_b, by_c, by_d, by_e, by_f = factors
+        right = (by_b @ (by_a @ by_f).T).transpose(1, 0, 2).reshape(15, 9)[:14]
+        left = (by_c[:, None] @ (by_d @ by_e)).transpose(2, 0, 1, 3).reshape(15, 27)[:14]
+        left = left - right[:, :1] * _ONE_IN_POWERS
+        basis, gains, terms_of = np.linalg.svd(right[:, 1:])
+
+        rows = np.zeros((12, 3, 12))
+        rows[:6, :, :9] = rows[6:, :, 3:] = (basis[:, 8:].T @ left).reshape(6, 3, 9)
+        matrix = rows.reshape(12, 36)
+        inverse = np.linalg.inv(matrix[:, 24:])
+        if not gains[-1] > 0.0 or (sure and not self._is_sound(gains[-1] / gains[0], matrix[:, 24:], inverse)):
+            raise np.linalg.LinAlgError("the matrix may be singular for every c")
+        # Where four solutions meet, a bend moves them by its fourth root.
+        c, imaginary, powers = _eigenvalues(inverse @ matrix[:, :24], 2.0 * self._bend**0.25 if sure else 0.6)
+
+        angles = np.zeros((len(c), 6))
+        angles[:, 2] = c
+        # Each power with the next one up is a point at half the angle, so its square is at the angle.
+        points = (powers @ _NEXT_POWERS) ** 2 @ _SUMS
+        angles[:, 3:5] = np.arctan2(points.imag, points.real)
+        # Those three give the left side, and that the terms of the right: cos a, sin a, cos b, …, sin b, ….
+        x = trigonometric(angles[:, 2:5]) @ _FROM_POWERS
+        products = (x[:, 0, :, None, None] * x[:, 1, None, :, None] * x[:, 2, None, None, :]).reshape(-1, 27)
+        terms = products @ left.T @ (basis[:, :8] / gains) @ terms_of
+        angles[:, :2] = np.arctan2(terms[:, 1:6:4], terms[:, 0:3:2])
+        return angles, imaginary < _REAL
+
+    def _is_sound(self, removal: float, leading: np.ndarray, inverse: np.ndarray) -> bool:
+        """Whether the matrix has the rank that it would have with no curve of solutions.
+
+        That is full rank, unless the last axis is parallel to the first, which costs two. A coarse bend makes
+        up for those two. But it would also hide a curve, so there must be two such, and no third.
+        `removal` is the inverse of the condition of removing a and b.
+        """
+        if self._bend <= FINE:
+            return np.abs(leading).max() * np.abs(inverse).max() < removal * _MOST_CONDITION
+        gains = np.linalg.svd(leading, compute_uv=False).tolist()
+        return gains[-2] / gains[0] < 10.0 * self._bend < min(gains[-3] / gains[0], removal)
 
     def _scaled(self, transform: Transform) -> Transform:
         x, y, z = transform.translation
@@ -102,62 +166,16 @@ def _factor(place: int, link: Transform) -> np.ndarray:
     return (_TURN_IN_POWERS @ z_axis(link)).T if place == 4 else z_axis(link.inverse())
 
 
-def _first_five(factors: list[np.ndarray], most_imaginary: float, most_condition: float) -> np.ndarray:
-    """Rows of a, b, c, d, e and 0."""
-    by_a, by_b, by_c, by_d, by_e, by_f = factors
-    right = (by_b @ (by_a @ by_f).T).transpose(1, 0, 2).reshape(15, 9)[:14]
-    left = (by_c[:, None] @ (by_d @ by_e)).transpose(2, 0, 1, 3).reshape(15, 27)[:14]
-    left = left - right[:, :1] * _ONE_IN_POWERS
-
-    basis, gains, terms_of = np.linalg.svd(right[:, 1:])
-    rank = 6 if gains[6] < 1e-14 * gains[0] else 8
-    most_condition *= gains[rank - 1] / gains[0]
-    if not most_condition > 1.0:
-        raise np.linalg.LinAlgError("a and b cannot be removed")
-    equations = basis[:, rank:].T @ left
-    if rank == 6:
-        equations = _MIXING @ equations
-    c, powers = _eigenvalues(equations, most_imaginary, most_condition)
-
-    angles = np.zeros((len(c), 6))
-    angles[:, 2] = c
-    angles[:, 3] = _angle(powers[:, :-1], powers[:, 1:])
-    angles[:, 4] = _angle(powers[:, :, :-1], powers[:, :, 1:])
-    # Those three give the left side, and that the terms of the right: cos a, sin a, cos b, …, sin b, ….
-    x = trigonometric(angles[:, 2:5]) @ _FROM_POWERS
-    products = (x[:, 0, :, None, None] * x[:, 1, None, :, None] * x[:, 2, None, None, :]).reshape(-1, 27)
-    terms = products @ left.T @ (basis[:, :rank] / gains[:rank]) @ terms_of[:rank]
-    angles[:, 0], angles[:, 1] = np.arctan2(terms[:, 1], terms[:, 0]), np.arctan2(terms[:, 5], terms[:, 2])
-    return angles
-
-
-def _eigenvalues(
-    equations: np.ndarray, most_imaginary: float, most_condition: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """For six or more equations in c, d and e: each nearly real c, and the powers of d and e there."""
-    rows = np.zeros((len(equations), 2, 3, 12))
-    rows[:, 0, :, :9] = rows[:, 1, :, 3:] = equations.reshape(-1, 3, 9)
-    matrix, spare = rows[:6].reshape(12, 36), rows[6:].reshape(-1, 36)
-    inverse = np.linalg.inv(matrix[:, 24:])
-    if not np.abs(inverse).max() * np.abs(matrix).max() < most_condition:
-        raise np.linalg.LinAlgError("the matrix is singular for every c")
-    companion = np.eye(24, k=12)
-    companion[12:] = inverse @ -matrix[:, :24]
+def _eigenvalues(lower_powers: np.ndarray, most_imaginary: float) -> tuple[np.ndarray, ...]:
+    """Where a matrix with I for x² is singular: c, how far from real it is, and the powers of d and e."""
+    companion = _SHIFT.copy()
+    companion[12:] = -lower_powers
     tangents, vectors = np.linalg.eig(companion)
-
-    # This tests tanh of the imaginary part of c. It is 1 for the false roots at ±i.
+    # This is tanh of the imaginary part of c. It is 1 for the eight false roots, at ±i.
     square = np.abs(tangents) ** 2
-    wanted = 2.0 * np.abs(tangents.imag) <= most_imaginary * (1.0 + square)
-    if len(spare):
-        misfit = spare[:, :24] @ vectors + spare[:, 24:] @ vectors[12:] * tangents
-        wanted &= np.abs(misfit).max(axis=0) < 1e-5 * np.sqrt(1.0 + square)
+    imaginary = 2.0 * np.abs(tangents.imag) / (1.0 + square)
+    wanted = imaginary <= most_imaginary
     c = np.arctan2(2.0 * tangents.real, 1.0 - square)
     # Real plus imaginary parts make a complex pair two starts, one on each side of the fold that parts them.
-    powers = vectors[:12, wanted].T.reshape(-1, 4, 3)
-    return c[wanted], powers.real + powers.imag
-
-
-def _angle(lower: np.ndarray, higher: np.ndarray) -> np.ndarray:
-    """The angle whose half has the tangent higher / lower, fitted over all the powers."""
-    pairs = lower + 1j * higher
-    return np.angle((pairs * pairs).sum(axis=(1, 2)))
+    powers = vectors[:12, wanted].T
+    return c[wanted], imaginary[wanted], powers.real + powers.imag

@@ -49,9 +49,7 @@ class IdealWrist(NamedTuple):
         # The upright frame is the base's own wherever it can be, which saves a rotation for each target.
         z_up = Transform.z_onto(axes[0])
         base_from_upright = Transform(z_up.rotation, anatomy.shoulder)
-        facing = Transform(
-            tuple(part for row in zip(x, y, axes[0]) for part in row), anatomy.shoulder
-        ).inverse()
+        facing = Transform(tuple(part for row in zip(x, y, axes[0]) for part in row), anatomy.shoulder).inverse()
         ahead_x, ahead_y, _ = z_up.inverse().rotate(x)
 
         (sx, _, sz), (ex, _, ez), (wx, wy, wz) = map(facing.apply, (points[1], points[2], anatomy.wrist))

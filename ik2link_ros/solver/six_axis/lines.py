@@ -18,18 +18,25 @@ def z_axis(transform: Transform) -> np.ndarray:
     return np.array([*point, *direction, *cross(point, direction), *mirrored, square, lead, 1.0])
 
 
+def _slight_shift(direction: np.ndarray) -> np.ndarray:
+    """How fast the fifteen numbers change as p moves in a direction."""
+    rate, crossing = np.zeros((15, 15)), np.cross(np.eye(3), direction)
+    rate[0:3, 14], rate[6:9, 3:6] = direction, crossing
+    rate[9:12, 6:9], rate[9:12, 13] = -2.0 * crossing, -2.0 * direction
+    rate[12, 0:3], rate[13, 3:6] = 2.0 * direction, direction
+    return rate.ravel()
+
+
+_SHIFTS = np.array([_slight_shift(direction) for direction in np.eye(3)])
+_IDENTITY = np.eye(15)
+
+
 def action(transform: Transform) -> np.ndarray:
     """The 15x15 matrix of a transform: its rotation turns the four vectors, and then its shift mixes them."""
-    x, y, z = shift = transform.translation
-    crossing, square = np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]]), dot(shift, shift)
-    matrix = np.eye(15)
-    matrix[0:3, 14], matrix[6:9, 3:6] = shift, crossing
-    matrix[9:12, 3:6] = 2.0 * crossing.T @ crossing - square * np.eye(3)
-    matrix[9:12, 6:9], matrix[9:12, 13] = -2.0 * crossing, (-2.0 * x, -2.0 * y, -2.0 * z)
-    matrix[12, 0:3], matrix[12, 14], matrix[13, 3:6] = (2.0 * x, 2.0 * y, 2.0 * z), square, shift
-    matrix[:, :12] = (matrix[:, :12].reshape(60, 3) @ np.array(transform.rotation).reshape(3, 3)).reshape(
-        15, 12
-    )
+    rate = np.dot(transform.translation, _SHIFTS).reshape(15, 15)
+    matrix = _IDENTITY + rate + rate @ rate / 2.0  # the exponential of a matrix whose cube is zero
+    turned = matrix[:, :12].reshape(60, 3) @ np.array(transform.rotation).reshape(3, 3)
+    matrix[:, :12] = turned.reshape(15, 12)
     return matrix
 
 

@@ -10,9 +10,11 @@ _STILL = (_QUARTERS[0] + _QUARTERS[2]) / 2
 _TURN = np.array([_STILL, _QUARTERS[0] - _STILL, _QUARTERS[1] - _STILL]).reshape(3, 16)
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
 """Takes the outer product of two vectors to their cross product."""
+_SIGNS = np.diag([1.0] * 6 + [-1.0] * 6)
 
 _LONGEST_STEP = 0.5
-_PATIENCE = 8
+_HOPEFUL = 1e-4
+"""A row that has missed by less gets more steps without gain: it may be following a curved valley."""
 _MOST_STEPS = 60
 
 
@@ -26,6 +28,17 @@ def trigonometric(angles: np.ndarray) -> np.ndarray:
 def turning(links: np.ndarray) -> np.ndarray:
     """For 4x4 links: what 1, cos θ and sin θ multiply in Rz(θ) · link, flattened."""
     return (_TURN.reshape(3, 4, 4) @ links[:, None]).reshape(-1, 3, 16)
+
+
+def _damped_steps(jacobians: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Damped least squares. Damping that fades with the error converges even onto a curve of solutions.
+
+    It is solved as one 12x12 system, since JᵀJ would lose the digits that matter near a singular pose.
+    """
+    damping = 0.1 * np.sqrt((errors * errors).sum(axis=1, keepdims=True)) + 1e-11
+    system = damping * _SIGNS
+    system[:, :6, 6:], system[:, 6:, :6] = jacobians, jacobians.swapaxes(1, 2)
+    return np.linalg.solve(system, np.concatenate((errors, np.zeros_like(errors)), axis=1))[:, 6:, 0]
 
 
 class Newton:
@@ -58,10 +71,8 @@ class Newton:
         velocities = (axes[..., :, None] * levers[..., None, :]).reshape(6, -1, 9) @ _CROSS
         return np.concatenate((velocities, axes), axis=2).transpose(1, 2, 0)
 
-    def polish(
-        self, q: np.ndarray, goals: np.ndarray, most_steps: int
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Plain steps, from near regular solutions. Gives q, its frames, and which rows have converged."""
+    def polish(self, q: np.ndarray, goals: np.ndarray, most_steps: int) -> tuple[np.ndarray, np.ndarray]:
+        """Plain steps, from near regular solutions. Gives q, and which rows have converged."""
         frames = self.frames(q)
         done = np.zeros(len(q), dtype=bool)
         for _ in range(most_steps):
@@ -73,11 +84,9 @@ class Newton:
             done = self.misses(frames, goals) <= self.converged
             if done.all():
                 break
-        return q, frames, done
+        return q, done
 
-    def settle(
-        self, q: np.ndarray, goal: np.ndarray, free: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def settle(self, q: np.ndarray, goal: np.ndarray, free: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Damped steps, from anywhere, and to singular solutions too. Gives each row's best q, and its miss.
 
         Only the joints that are `free`, a mask shaped like q, move.
@@ -90,17 +99,13 @@ class Newton:
             waited = np.where(misses < 0.7 * least[rows], 0, waited + 1)
             better = misses < least[rows]
             best[rows[better]], least[rows[better]] = q[better], misses[better]
-            going = (misses > self.converged / 8) & (waited < np.where(misses > self.converged, _PATIENCE, 1))
+            patience = np.where(least[rows] > _HOPEFUL, 3, np.where(misses > self.converged, 8, 1))
+            going = (misses > self.converged / 8) & (waited < patience)
             if not going.any():
                 break
             q, rows, waited, frames = q[going], rows[going], waited[going], frames[:, going]
             jacobians = self.jacobians(frames) * (1.0 if free is None else free[rows, None, :])
-            left, gains, right = np.linalg.svd(jacobians)
-            errors = self._errors(frames, goal)
-            # Damping that fades with the error still converges where the solutions form a curve.
-            damping = 0.01 * (errors * errors).sum(axis=1) + 1e-22
-            amounts = (errors * left).sum(axis=1) * gains / (gains * gains + damping)
-            steps = (amounts[:, None] @ right)[:, 0]
+            steps = _damped_steps(jacobians, self._errors(frames, goal))
             q = q + steps / np.maximum(1.0, np.abs(steps).max(axis=1, keepdims=True) / _LONGEST_STEP)
         return best, least
 

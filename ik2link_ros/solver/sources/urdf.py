@@ -83,9 +83,7 @@ def _numbers(edge: Edge, tag: str, attribute: str, default: list[float]) -> list
         numbers = [float(word) for word in text.split()]
     except ValueError:
         numbers = []
-    if len(numbers) != len(default) or any(
-        math.isnan(n) or (math.isinf(n) and tag != "limit") for n in numbers
-    ):
+    if len(numbers) != len(default) or any(math.isnan(n) or (math.isinf(n) and tag != "limit") for n in numbers):
         wanted = "a number" if len(default) == 1 else "three finite numbers with spaces between"
         raise Ik2linkError(f"joint {edge.name!r} has <{tag} {attribute}={text!r:.80}>; it needs {wanted}")
     return numbers

@@ -30,9 +30,7 @@ class Tree:
         self._below: dict[str, list[Edge]] = {link.get("name", ""): [] for link in robot.findall("link")}
         self._above: dict[str, Edge] = {}
         for element in robot.findall("joint"):
-            edge = Edge(
-                element.get("name", ""), self._end(element, "parent"), self._end(element, "child"), element
-            )
+            edge = Edge(element.get("name", ""), self._end(element, "parent"), self._end(element, "child"), element)
             if edge.child in self._above:
                 raise Ik2linkError(
                     f"the URDF has a loop: link {edge.child!r} is the child of both "
@@ -70,9 +68,7 @@ class Tree:
         if link is None:
             raise Ik2linkError(f"joint {joint.get('name')!r} is missing its {role} link")
         if link not in self._below:
-            raise Ik2linkError(
-                f"link {link!r}, the {role} of joint {joint.get('name')!r}, is missing from the URDF"
-            )
+            raise Ik2linkError(f"link {link!r}, the {role} of joint {joint.get('name')!r}, is missing from the URDF")
         return link
 
     def _link(self, argument: str, name: Any) -> str:
@@ -81,9 +77,7 @@ class Tree:
         if not isinstance(name, str) or name not in self._below:
             nearest = get_close_matches(str(name)[:100], [link[:100] for link in self._below][:1000], n=1)
             hint = f"did you mean {nearest[0]}? Its" if nearest else "its"
-            raise Ik2linkError(
-                f"{argument} {name!r} is missing from the URDF; {hint} links are {_listed(self._below)}"
-            )
+            raise Ik2linkError(f"{argument} {name!r} is missing from the URDF; {hint} links are {_listed(self._below)}")
         return name
 
     def _only_tip(self, starts: list[str]) -> str:

@@ -31,9 +31,7 @@ def _parse(text: str, name: str) -> Element:
     """Namespaces are left unresolved, so that a xacro tag is known by its prefix, declared or not."""
 
     def refuse_entity(entity: str, *_: Any) -> NoReturn:
-        raise Ik2linkError(
-            f"{name} declares the XML entity {entity!r}; entities are not expanded, so write it out"
-        )
+        raise Ik2linkError(f"{name} declares the XML entity {entity!r}; entities are not expanded, so write it out")
 
     builder, parser = TreeBuilder(), expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
@@ -43,9 +41,7 @@ def _parse(text: str, name: str) -> Element:
         parser.Parse(xml, True)
     except expat.ExpatError as error:
         line = error.lineno + text.count("\n", 0, len(text) - len(xml))
-        raise Ik2linkError(
-            f"{name} is not valid XML: {expat.ErrorString(error.code)} on line {line}"
-        ) from None
+        raise Ik2linkError(f"{name} is not valid XML: {expat.ErrorString(error.code)} on line {line}") from None
     except UnicodeError as error:
         raise Ik2linkError(f"{name} is not valid text: {error}") from None
     return builder.close()
