@@ -1,0 +1,48 @@
+"""Ways through joint space."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..solver.results import Joints
+
+
+class Curve(NamedTuple):
+    """A parabola through joint space: q(s) = start + s·slope + s²/2·bend, for s from 0 to 1."""
+
+    start: Joints
+    slope: Joints
+    bend: Joints
+    end: Joints
+
+    @staticmethod
+    def straight(start: Joints, end: Joints) -> Curve:
+        return Curve(start, tuple([b - a for a, b in zip(start, end)]), (0.0,) * len(start), end)
+
+    @staticmethod
+    def rounding(start: Joints, corner: Joints, end: Joints) -> Curve:
+        """Leaves `start` toward `corner`, and arrives at `end` as if from there."""
+        slope = tuple([2.0 * (c - a) for a, c in zip(start, corner)])
+        bend = tuple([2.0 * ((b - c) - (c - a)) for a, c, b in zip(start, corner, end)])
+        return Curve(start, slope, bend, end)
+
+    def at(self, s: float) -> Joints:
+        if s >= 1.0:
+            return self.end
+        return tuple([q + s * (m + 0.5 * s * b) for q, m, b in zip(self.start, self.slope, self.bend)])
+
+    def steepest(self) -> list[float]:
+        """For each joint, the most that it moves for a unit of s."""
+        return [max(abs(m), abs(m + b)) for m, b in zip(self.slope, self.bend)]
+
+    def extremes(self) -> list[tuple[float, float]]:
+        """For each joint, its lowest and highest value."""
+        ranges = []
+        for q, m, b, end in zip(*self):
+            turning = q - m * m / (2.0 * b) if m * (m + b) < 0.0 else q
+            ranges.append((min(q, turning, end), max(q, turning, end)))
+        return ranges
+
+
+def halfway(a: Joints, b: Joints) -> Joints:
+    return tuple([0.5 * (one + other) for one, other in zip(a, b)])

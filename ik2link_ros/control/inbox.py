@@ -1,0 +1,108 @@
+"""From a target as it was sent to a goal in the base frame."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..solver import Ik2linkError
+from ..solver.arm import off_plane
+from ..solver.geometry import Rotation, Transform, Vector
+from ..solver.results import Refusal
+from .ports import Clock, FrameTree
+from .settings import Settings
+from .targets import Target
+
+FRAME_WAIT = 0.5
+"""Seconds that a target may wait for its transform, which often arrives a little after it."""
+
+MOST_WAITING = 100
+
+
+class Goal(NamedTuple):
+    position: Vector
+    rotation: Rotation | None
+
+
+def read_goal(target: Target, settings: Settings, clock: Clock, tree: FrameTree | None) -> Goal | Refusal:
+    """Where the target is in the base frame, or what is wrong with the message."""
+    position, rotation = target.position, None
+    if not all(map(math.isfinite, position)):
+        return Refusal("invalid_target", f"target is {position}; every coordinate must be finite")
+    if target.straight and not settings.paced:
+        return Refusal("invalid_target", "a straight line needs a paced output, such as 'stream', not 'goal'")
+    if target.orientation is not None and settings.arm.takes_pose:
+        try:
+            rotation = Transform.from_quaternion(position, target.orientation).rotation
+        except Ik2linkError as error:
+            return Refusal("invalid_target", str(error))
+    if target.stamp and settings.target_timeout and (late := _late("target", target.stamp, settings, clock)):
+        return late
+
+    if target.frame_id and target.frame_id != settings.base_frame:
+        base_from_frame = _locate(target, settings, clock, tree)
+        if isinstance(base_from_frame, Refusal):
+            return base_from_frame
+        position = base_from_frame.apply(position)
+        rotation = rotation and (base_from_frame @ Transform(rotation)).rotation
+        if not all(map(math.isfinite, position)):
+            return Refusal("invalid_target", f"in '{settings.base_frame}' the target is {position}, not finite")
+
+    if plane := settings.arm.plane:
+        if not abs(height := plane.height(position)) <= settings.plane_tolerance + 1e-9:
+            return off_plane(height, settings.plane_tolerance)
+        position = plane.project(position) if height else position
+    return Goal(position, rotation)
+
+
+def _locate(target: Target, settings: Settings, clock: Clock, tree: FrameTree | None) -> Transform | Refusal:
+    base_from_world = settings.world_from_base.inverse()
+    if target.frame_id == settings.world_frame:
+        return base_from_world
+    why = "tf2_ros is not installed"
+    # The mount joins the two frames, so tf needs to know only one of them.
+    for into, base_from_into in (settings.base_frame, Transform()), (settings.world_frame, base_from_world):
+        found = tree.lookup(into, target.frame_id, target.stamp) if tree is not None else why
+        if not isinstance(found, str):
+            into_from_frame, stamp = found
+            late = stamp and settings.target_timeout and _late("target's transform", stamp, settings, clock)
+            return late or base_from_into @ into_from_frame
+        why = found if into == settings.base_frame or "extrapolation" in found else why
+    return Refusal(
+        "unknown_frame",
+        f"frame '{target.frame_id}' is not '{settings.base_frame}' or '{settings.world_frame}', "
+        f"and tf cannot place it: {why}",
+    )
+
+
+def _late(what: str, stamp: int, settings: Settings, clock: Clock) -> Refusal | None:
+    age = (clock.ros() - stamp) * 1e-9
+    if abs(age) <= settings.target_timeout:
+        return None
+    when = f"{age:.3f} s old" if age > 0.0 else f"stamped {-age:.3f} s ahead"
+    return Refusal(
+        "stale_target",
+        f"{what} is {when}, past target_timeout {settings.target_timeout:g} s; "
+        "check that its sender shares this node's clock and use_sim_time",
+    )
+
+
+class WaitingRoom:
+    """Targets whose transform has not arrived, oldest first."""
+
+    def __init__(self) -> None:
+        self._deadlines: list[tuple[Target, float]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._deadlines)
+
+    def admit(self, target: Target, deadline: float) -> bool:
+        """False if the room is full."""
+        if len(self._deadlines) >= MOST_WAITING:
+            return False
+        self._deadlines.append((target, deadline))
+        return True
+
+    def empty(self) -> Iterator[tuple[Target, float]]:
+        """Hands out all who wait now, with their deadlines. They may be admitted again meanwhile."""
+        waiting, self._deadlines = self._deadlines, []
+        return iter(waiting)

@@ -1,0 +1,146 @@
+"""Keeping every link clear of the room, along the whole of a way."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import NamedTuple
+
+from ..solver.chain import Bounds, Chain
+from ..solver.geometry import ORIGIN, Transform, Vector
+from ..solver.results import Joints, Refusal
+from .curves import Curve
+from .obstacles import Box, Ceiling
+
+MARGIN = 0.001
+"""Metres. A link may not come nearer than this; one that is nearer already may only keep or gain room."""
+
+_NOISE = 1e-9
+
+
+class _Gap(NamedTuple):
+    """A link and an obstacle, and the clearance between them at both ends of a part of the way."""
+
+    link: int
+    obstacle: Box | Ceiling
+    before: float
+    after: float
+
+
+class Room:
+    """The ceiling and the keep-outs about one arm. Link k runs from point k − 1 of its skeleton to point k."""
+
+    def __init__(
+        self,
+        chain: Chain,
+        bounds: Bounds,
+        world_from_base: Transform,
+        ceiling_height: float | None = None,
+        boxes: Sequence[Box] = (),
+        link_radius: float = 0.0,
+    ) -> None:
+        self.ceiling_height, self.boxes, self.link_radius = ceiling_height, tuple(boxes), link_radius
+        first, *others = chain.joints
+        self._chain = Chain([replace(first, origin=world_from_base @ first.origin), *others], chain.last_from_hand)
+        # An arm may be found a little past its limits, so the strokes are taken generously.
+        self._levers = chain.levers([(lower - 0.05, upper + 0.05) for lower, upper in bounds])
+        extents = [joint.sliding or joint.origin.translation != ORIGIN for joint in others]
+        extents.append(chain.last_from_hand.translation != ORIGIN)
+        self._links = [k for k, extent in enumerate(extents, 1) if extent and max(self._levers[k]) > _NOISE]
+        ceiling = [] if ceiling_height is None else [Ceiling(ceiling_height)]
+        self._obstacles: list[Box | Ceiling] = [*ceiling, *boxes]
+
+    def __bool__(self) -> bool:
+        """Whether there is anything in the room."""
+        return bool(self._obstacles)
+
+    def shoulder(self) -> Vector:
+        """Where the first moving link starts, in the world."""
+        return self._points((0.0,) * len(self._chain.joints))[min(self._links, default=1) - 1]
+
+    def refuse_pose(self, q: Joints) -> Refusal | None:
+        """Why the arm may not be at q, wherever it comes from."""
+        points = self._points(q)
+        for link in self._links:
+            for obstacle in self._obstacles:
+                if (clearance := obstacle.clearance(points[link - 1], points[link], self.link_radius)) < MARGIN:
+                    return self._keep_out(_Gap(link, obstacle, MARGIN, clearance))
+        return None
+
+    def refuse_way(self, way: Sequence[Curve]) -> Refusal | None:
+        """`keep_out` if the way ends where the arm may not be; `path_blocked` if it passes such a place."""
+        if not self._obstacles or not way:
+            return None
+        start, end, radius = self._points(way[0].start), self._points(way[-1].end), self.link_radius
+        gaps = []
+        for link in self._links:
+            for obstacle in self._obstacles:
+                before = obstacle.clearance(start[link - 1], start[link], radius)
+                after = obstacle.clearance(end[link - 1], end[link], radius)
+                gaps.append(_Gap(link, obstacle, before, after))
+                if _worsens(before, after):
+                    return self._keep_out(gaps[-1])
+        if gap := self._sweep(way, gaps):
+            return Refusal(
+                "path_blocked",
+                f"on the way there {self._describe(gap)}; send a target that leads round it first",
+            )
+        return None
+
+    def _sweep(self, way: Sequence[Curve], gaps: list[_Gap]) -> _Gap | None:
+        """Halves the way until, on each part, no link can travel far enough to use up its clearance.
+
+        So nothing slips between two samples, however thin it is.
+        """
+        slopes = [curve.steepest() for curve in way]
+        odometers = {
+            link: list(
+                accumulate((sum(map(float.__mul__, self._levers[link], slope)) for slope in slopes), initial=0.0)
+            )
+            for link in self._links
+        }
+        parts = [(0.0, float(len(way)), gaps)]
+        while parts:
+            low, high, gaps = parts.pop()
+            travel = {link: _read(marks, high) - _read(marks, low) for link, marks in odometers.items()}
+            gaps = [gap for gap in gaps if travel[gap.link] > max(MARGIN, gap.before + gap.after)]
+            if not gaps:
+                continue
+            middle = 0.5 * (low + high)
+            points = self._points(way[int(middle)].at(middle % 1.0))
+            first, second = [], []
+            for link, obstacle, before, after in gaps:
+                clearance = obstacle.clearance(points[link - 1], points[link], self.link_radius)
+                first.append(_Gap(link, obstacle, before, clearance))
+                second.append(_Gap(link, obstacle, clearance, after))
+                if _worsens(before, clearance):
+                    return first[-1]
+                if _worsens(clearance, after):
+                    return second[-1]
+            parts += [(middle, high, second), (low, middle, first)]
+        return None
+
+    def _points(self, q: Joints) -> list[Vector]:
+        return self._chain.skeleton(q).points
+
+    def _keep_out(self, gap: _Gap) -> Refusal:
+        return Refusal("keep_out", f"at the target {self._describe(gap)}; pick a target clear of it")
+
+    def _describe(self, gap: _Gap) -> str:
+        joints = self._chain.joints
+        part = "the hand" if gap.link == self._links[-1] else joints[gap.link].name
+        if isinstance(gap.obstacle, Box):
+            part = f"the link to {part}"
+        if gap.after > 0.0:
+            return f"{part} would be within {MARGIN * 1000:g} mm of {gap.obstacle.label}"
+        deeper = ", deeper than before" if gap.before < 0.0 else ""
+        return f"{part} would be {abs(gap.after):.3f} m into {gap.obstacle.label}{deeper}"
+
+
+def _worsens(before: float, after: float) -> bool:
+    return after < MARGIN and after < before - _NOISE
+
+
+def _read(marks: list[float], where: float) -> float:
+    """An odometer between its marks, of which there is one at each end of each curve."""
+    index = min(int(where), len(marks) - 2)
+    return marks[index] + (where - index) * (marks[index + 1] - marks[index])
