@@ -1,0 +1,1 @@
+"""Every parameter, stated once, and the files that they come from."""

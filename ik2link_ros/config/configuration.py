@@ -1,0 +1,129 @@
+"""From a set of parameter values to the controller's settings, or to all that is wrong with them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ..control.obstacles import Box
+from ..control.room import Room
+from ..control.settings import Settings
+from ..solver import Arm, Ik2linkError
+from ..solver.choice import Rules
+from ..solver.posture import Wish
+from . import arm_setup
+from .parameters import MOST_KEEP_OUTS, PARAMETERS
+from .values import ConfigError, Values
+
+_AS_GIVEN = (
+    *("base_frame", "world_frame", "output", "rate", "line_speed", "plane_tolerance", "goal_tolerance"),
+    *(
+        "max_tracking_error",
+        "target_timeout",
+        "stall_timeout",
+        "open_loop",
+        "initial_positions",
+        "start_stopped",
+    ),
+)
+
+
+class Configuration:
+    """Parameter values that fit together. Raises ConfigError on any that do not."""
+
+    def __init__(self, given: Mapping[str, Any], model: Arm | None = None) -> None:
+        values = Values(given)
+        model = model or arm_setup.read_model(values)
+        arm = model and arm_setup.read_driven(values, model)
+        boxes = _read_boxes(values)
+        if values.get("base_frame") == values.get("world_frame"):
+            values.problems.append(f"base_frame and world_frame are both {values.get('base_frame')!r}; rename one")
+        if model is None or arm is None:
+            raise ConfigError(values.problems)
+
+        limits = arm_setup.read_limits(values, arm)
+        world_from_base = arm_setup.read_mount(values, model)
+        ceiling = values.get("ceiling_height")
+        room = Room(arm.chain, limits.bounds, world_from_base, ceiling, boxes, values.get("link_radius"))
+        if ceiling is not None and ceiling < (shoulder := room.shoulder()[2]) - 1e-9:
+            values.problems.append(
+                f"ceiling_height is {ceiling:g} m, below the shoulder at {shoulder:.4g} m; check it and mount.xyz"
+            )
+        positions = values.get("initial_positions")
+        if positions and len(positions) != len(arm.joint_names):
+            names = ", ".join(arm.joint_names)
+            values.problems.append(f"initial_positions is {list(positions)}; it needs a value for each of {names}")
+        wish = _read_wish(values, arm)
+        values.raise_problems()
+
+        self.settings = Settings(
+            arm=arm,
+            rules=Rules(limits.bounds, wish, values.get("min_dexterity")),
+            max_velocity=limits.velocity,
+            max_acceleration=limits.acceleration,
+            room=room,
+            world_from_base=world_from_base,
+            rest_pose=arm_setup.rest_pose(values, model, arm, limits),
+            feedback_timeout=values.get("feedback_timeout", 1.5 if values.get("output") == "goal" else 0.5),
+            **{name: values.get(name) for name in _AS_GIVEN},
+        )
+        if positions and (joint := self.settings.far_past_limit(positions)):
+            raise ConfigError([f"initial_positions puts {joint}; is it in degrees?"])
+        self._given, self._model = values.given, model
+        plain = {it.name: values.given.get(it.name, it.default) for it in PARAMETERS if "<" not in it.name}
+        self.in_effect: dict[str, Any] = plain | values.in_effect
+        """Every parameter, with its default filled in; None for one that is not set."""
+
+    def changed(self, changes: Mapping[str, Any]) -> Configuration:
+        """The same with some new values. A URDF is not read again, since its file may be another by now."""
+        same_arm = set(changes).isdisjoint(arm_setup.GEOMETRY)
+        return Configuration({**self._given, **changes}, self._model if same_arm else None)
+
+    def warnings(self) -> list[str]:
+        """What is allowed, but may not be what the user meant."""
+        settings, found = self.settings, []
+        if settings.room.ceiling_height is None:
+            found.append("no ceiling_height is set, so nothing keeps the arm out of the ceiling")
+        if settings.room and not settings.paced:
+            found.append(
+                "with output 'goal' the node checks the straight way through the room, but cannot make the "
+                "drivers take it; use a paced output, such as 'stream'"
+            )
+        if settings.open_loop and settings.initial_positions is None:
+            found.append("open_loop is on without initial_positions; targets are refused until that is set")
+        for name, value in self._given.items():
+            if name in ("l1", "l2", "l3") and value > 20.0:
+                found.append(f"{name} is {value:g} m; is that meant as millimetres?")
+            in_radians = name.endswith(("_position", ".offset", ".rpy", "dh.alpha", "dh.theta"))
+            angles = value if isinstance(value, tuple) else (value,)
+            if in_radians and any(4 * math.pi < abs(angle) < math.inf for angle in angles):
+                found.append(f"{name} is {value}, over two turns in radians; is that meant as degrees?")
+        return found
+
+
+def _read_wish(values: Values, arm: Arm) -> Wish:
+    try:
+        return Wish.parse(values.get("posture"), arm.posture_words)
+    except Ik2linkError as error:
+        values.problems.append(str(error))
+        return Wish()
+
+
+def _read_boxes(values: Values) -> list[Box]:
+    names = dict.fromkeys(values.blanks("<name>").values())
+    if len(names) > MOST_KEEP_OUTS:
+        values.problems.append(f"there are {len(names)} keep-outs, and the limit is {MOST_KEEP_OUTS}; merge some")
+        return []
+    boxes = []
+    for name in names:
+        corners = f"keep_out.{name}.min", f"keep_out.{name}.max"
+        low, high = map(values.get, corners)
+        if low is None or high is None:
+            if values.faulty.isdisjoint(corners):
+                values.problems.append(f"keep_out.{name} needs both a min and a max")
+        elif upturned := [f"{axis} ({a:g} > {b:g})" for axis, a, b in zip("xyz", low, high) if a > b]:
+            values.problems.append(f"keep_out.{name}.min is above its max in {', '.join(upturned)}")
+        else:
+            boxes.append(Box(name, low, high))
+    return boxes

@@ -1,0 +1,117 @@
+"""The table of parameters. Their declarations, their checks and their rows in the docs come from it."""
+
+import re
+from typing import Any, NamedTuple
+
+from .kinds import Flag, Kind, Limit, ListOf, Number, Sign, Text
+
+MOST_KEEP_OUTS = 200
+
+_LENGTH = Number(0.0001, 10000)
+_SECONDS = Number(0.01, 3600)
+_NUMBERS = ListOf(Number(), "numbers")
+_TRIPLE = ListOf(Number(), "numbers", 3)
+
+
+class Parameter(NamedTuple):
+    name: str
+    """It may hold a `<joint>` or a `<name>`."""
+    kind: Kind
+    default: Any
+    """None where there is none, or where it depends on other parameters: then `otherwise` says."""
+    unit: str
+    description: str
+    otherwise: str = "none"
+    live: bool = False
+
+    def blank(self, name: str) -> str:
+        """What stands in a name for this parameter's `<…>`; empty if the name is not of that form."""
+        head, _, rest = self.name.partition("<")
+        tail = rest.partition(">")[2]
+        return name[len(head) : -len(tail)] if rest and name.startswith(head) and name.endswith(tail) else ""
+
+    def named(self, blank: str) -> str:
+        """The name, with its `<…>` filled in."""
+        return re.sub(r"<\w+>", lambda _: blank, self.name)
+
+
+# fmt: off
+PARAMETERS = (
+    Parameter("arm", Text(), "two_link", "",
+              "two_link, three_link, turret, level_wrist, urdf, dh, or a catalogue model such as gp7."),
+    Parameter("l1", _LENGTH, None, "m", "From the shoulder's axis to the elbow's.", live=True),
+    Parameter("l2", _LENGTH, None, "m", "From the elbow's axis to the hand, or to the wrist's axis.", live=True),
+    Parameter("l3", _LENGTH, None, "m", "From the wrist's axis to the hand.", live=True),
+    Parameter("pitch", Number(-3.1416, 3.1416), None, "rad",
+              "How far the third link points above the world's horizontal.", "0", live=True),
+    Parameter("urdf", Text(), None, "", "A URDF's path (in a file, relative to that file), or the XML itself."),
+    Parameter("base_link", Text(), None, "", "The URDF link where the chain starts.", "the only choice"),
+    Parameter("tip_link", Text(), None, "", "The URDF link that is the hand.", "the only choice"),
+    Parameter("dh.a", _NUMBERS, None, "m", "Standard DH link lengths."),
+    Parameter("dh.alpha", _NUMBERS, None, "rad", "Standard DH link twists."),
+    Parameter("dh.d", _NUMBERS, None, "m", "Standard DH link offsets."),
+    Parameter("dh.theta", _NUMBERS, None, "rad", "Standard DH angle offsets.", "zeros"),
+
+    Parameter("joint_names", ListOf(Text(), "names"), None, "",
+              "The drivers' names for the joints, from the base outward.", "the arm's own"),
+    Parameter("joint_limits.<joint>.min_position", Limit(), None, "rad",
+              "The lowest position that is commanded.", "the arm's own"),
+    Parameter("joint_limits.<joint>.max_position", Limit(), None, "rad",
+              "The highest position that is commanded.", "the arm's own"),
+    Parameter("joint_limits.<joint>.max_velocity", Number(0.001, 1000), None, "rad/s",
+              "The highest speed of a paced move.", "1, or less where the arm says so"),
+    Parameter("joint_limits.<joint>.max_acceleration", Number(0.001, 10000), 2.0, "rad/s²",
+              "The highest acceleration of a paced move, and of a stop."),
+    Parameter("calibration.<joint>.sign", Sign(), 1.0, "", "driver = sign × model + offset."),
+    Parameter("calibration.<joint>.offset", Number(), 0.0, "rad", "What the driver reports at the model's zero."),
+
+    Parameter("base_frame", Text(), "arm_base", "", "The arm's own frame, which an empty frame_id means."),
+    Parameter("world_frame", Text(), "world", "", "The room's frame: z up, origin on the floor."),
+    Parameter("mount.xyz", _TRIPLE, (0.0, 0.0, 0.0), "m",
+              "Where the base frame is in the world; for a catalogue arm, the face that is bolted down."),
+    Parameter("mount.rpy", _TRIPLE, None, "rad", "Its roll, pitch and yaw in the world.",
+              "upright: a roll of π/2 for two_link and three_link, else zeros"),
+    Parameter("ceiling_height", Number(), None, "m", "The world z that the joints and the hand stay under."),
+    Parameter("keep_out.<name>.min", _TRIPLE, None, "m",
+              f"The lowest corner, in the world, of a box that no link enters. At most {MOST_KEEP_OUTS} boxes."),
+    Parameter("keep_out.<name>.max", _TRIPLE, None, "m", "The box's highest corner."),
+    Parameter("link_radius", Number(0, 100), 0.0, "m", "The moving links are capsules of this radius."),
+
+    Parameter("posture", Text(), "any", "",
+              "any (the closest), keep, or words such as elbow_up or front elbow_up.", live=True),
+    Parameter("min_dexterity", Number(0, 1), 0.0, "", "Solutions nearer to a singular pose are refused.", live=True),
+    Parameter("plane_tolerance", Number(0, 10000), 0.01, "m", "How far a target may lie off a planar arm's plane."),
+    Parameter("target_timeout", Number(0, 3600), 0.0, "s",
+              "A target whose stamp is this far from now is refused. 0 turns that off; a zero stamp means now."),
+
+    Parameter("output", Text(("goal", "stream", "float_array", "trajectory")), "goal", "",
+              "What goes out on joint_commands. With goal the drivers pace the move; otherwise the node does."),
+    Parameter("rate", Number(1, 2000), 100.0, "Hz", "Setpoints a second."),
+    Parameter("line_speed", Number(0.001, 100), 0.1, "m/s", "The hand's highest speed on a line.", live=True),
+    Parameter("goal_tolerance", Number(1e-9, 10), 0.01, "rad", "How near each joint must come for reached."),
+    Parameter("max_tracking_error", Number(1e-6, 100), 0.35, "rad",
+              "How far a joint may trail a paced setpoint.", live=True),
+    Parameter("feedback_timeout", _SECONDS, None, "s",
+              "How long a joint's position holds, from its arrival.", "1.5; paced, 0.5"),
+    Parameter("stall_timeout", _SECONDS, 2.0, "s", "How long the arm may stand still short of its goal."),
+    Parameter("open_loop", Flag(), False, "",
+              "For drivers that report nothing: the last command stands for the state."),
+    Parameter("initial_positions", _NUMBERS, None, "rad",
+              "Where the arm is now, for open_loop. sim_driver starts there.", live=True),
+    Parameter("start_stopped", Flag(), False, "", "Refuse targets after a start, until ~/resume."),
+)
+# fmt: on
+
+LIVE = tuple(parameter.name for parameter in PARAMETERS if parameter.live)
+
+_PLAIN = {parameter.name: parameter for parameter in PARAMETERS if "<" not in parameter.name}
+_PATTERNS = [parameter for parameter in PARAMETERS if "<" in parameter.name]
+
+
+def find(name: str) -> Parameter | None:
+    return _PLAIN.get(name) or next((parameter for parameter in _PATTERNS if parameter.blank(name)), None)
+
+
+def belongs_to_ros(name: str) -> bool:
+    """Whether every ROS node has a parameter of this name."""
+    return name in ("use_sim_time", "start_type_description_service") or name.startswith("qos_overrides.")

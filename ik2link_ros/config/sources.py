@@ -1,0 +1,99 @@
+"""Where parameter values come from: ROS parameter files, and `name:=value` on a command line."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..solver import Ik2linkError
+from ..solver.text_files import read_text
+from .parameters import PARAMETERS, belongs_to_ros, find
+from .yaml_values import leaves
+
+MOST_BYTES = 500_000
+
+_MARK = "ros__parameters"
+_ANY_NODE_MIGHT_HAVE = {
+    "rate",
+    "output",
+    "base_frame",
+    "world_frame",
+    "base_link",
+    "joint_names",
+    "open_loop",
+}
+_GROUPS = {parameter.name.partition(".")[0] for parameter in PARAMETERS if "." in parameter.name}
+
+
+class Section(NamedTuple):
+    """Values for the nodes that match a name, in which `*` stands for one part and `**` for any number."""
+
+    nodes: str
+    values: dict[str, Any]
+
+    def applies_to(self, node: str) -> bool:
+        wildcards = {"**": r"(/[^/]+)*", "*": r"/[^/]+"}
+        parts = [wildcards.get(part, "/" + re.escape(part)) for part in self.nodes.split("/") if part]
+        return re.fullmatch("".join(parts), node) is not None
+
+    def is_ours(self) -> bool:
+        """Whether it holds this package's parameters, rather than those of some other node."""
+        names = [name for name in self.values if not belongs_to_ros(name)]
+        known = [name for name in names if find(name)]
+        return bool(known) and (known == names or not _ANY_NODE_MIGHT_HAVE.issuperset(known))
+
+
+class Source(NamedTuple):
+    origin: str
+    sections: list[Section]
+
+
+def read_file(path: str | Path) -> Source:
+    """A ROS parameter file. A relative `urdf` in it is taken from the file's own folder."""
+    sections: dict[str, dict[str, Any]] = {}
+    for keys, value, line in leaves(read_text(path, MOST_BYTES), str(path)):
+        if not keys and value is None:
+            continue
+        if _MARK not in keys:
+            where = "/".join(keys) or "this"
+            raise Ik2linkError(f"{path}, line {line}: {where} is not under '/**:' and then '{_MARK}:'")
+        split = keys.index(_MARK)
+        values, name = sections.setdefault("/".join(keys[:split]), {}), ".".join(keys[split + 1 :])
+        if value is None and (not name or (name.partition(".")[0] in _GROUPS and not find(name))):
+            continue  # a heading, with all that was under it commented out
+        if name == "urdf" and isinstance(value, str) and "<" not in value:
+            value = str(Path(path).expanduser().absolute().parent / Path(value).expanduser())
+        if values.setdefault(name, value) not in (value,):
+            raise Ik2linkError(f"{path}, line {line}: {name} is given twice, as {values[name]!r} and {value!r}")
+    if not sections:
+        raise Ik2linkError(f"{path} holds no parameters")
+    return Source(str(path), [Section(*section) for section in sections.items()])
+
+
+def read_assignment(rule: str) -> Source:
+    """`name:=value`, or `node:name:=value`, as after `-p`."""
+    name, assigned, text = rule.partition(":=")
+    if not assigned:
+        raise Ik2linkError(f"-p {rule} must have the form name:=value")
+    node, _, name = name.rpartition(":")
+    found = [] if text.lstrip().startswith("<") else leaves(text, f"-p {name}")
+    value = found[0].value if len(found) == 1 and not found[0].keys else text
+    return Source(f"-p {rule}", [Section(node if node.startswith("/") else f"/**/{node}", {name: value})])
+
+
+def values_for(nodes: Sequence[str], sources: Sequence[Source]) -> tuple[dict[str, Any], list[str]]:
+    """The values meant for any of these full node names, a later one over an earlier; and warnings.
+
+    ROS drops in silence what stands under another node's name. Here that raises, if a source has no more.
+    """
+    values, warnings = {}, []
+    for origin, sections in sources:
+        heeded = [section for section in sections if any(map(section.applies_to, nodes))]
+        for section in heeded:
+            values.update(section.values)
+        if strays := [section.nodes for section in sections if section.is_ours() and section not in heeded]:
+            problem = f"{origin} has parameters under {' and '.join(map(repr, strays))}, but this node is {nodes[0]}"
+            if not any(section.is_ours() for section in heeded):
+                raise Ik2linkError(f"{problem}; put them under '/**' or '{nodes[0]}'")
+            warnings.append(f"{problem}, so they are not used")
+    return values, warnings

@@ -1,0 +1,72 @@
+"""Parameter values as a user gave them, each checked on its own."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..solver import Ik2linkError
+from .parameters import PARAMETERS, belongs_to_ros, find
+
+
+class ConfigError(Ik2linkError):
+    """All that is wrong with a set of parameters."""
+
+    def __init__(self, problems: list[str]) -> None:
+        more = f" | and {len(problems) - 5} more" if len(problems) > 5 else ""
+        super().__init__(" | ".join(problems[:5]) + more)
+        self.problems = problems
+
+
+class Values:
+    """Looks up a value or its default, and remembers what it gave out and what was wrong."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.given: dict[str, Any] = {}
+        self.in_effect: dict[str, Any] = {}
+        self.problems: list[str] = []
+        self.faulty: set[str] = set()
+        for name, value in given.items():
+            if belongs_to_ros(name):
+                continue
+            parameter = find(name)
+            if parameter is None:
+                # Looking for a near name is slow, and only the first few problems are read.
+                hint = _nearest_name(name) if len(self.problems) < 20 else ""
+                self.problems.append(f"unknown parameter {name!r}{hint}")
+            elif value is None and parameter.default is None:
+                continue  # this is how `ros2 param dump` writes one that is not set
+            elif (checked := parameter.kind.read(value)) is None:
+                unit = f" ({parameter.unit})" if parameter.unit else ""
+                self.problems.append(f"{name} is {_shown(value)}; it must be {parameter.kind}{unit}")
+                self.faulty.add(name)
+            else:
+                self.given[name] = checked
+
+    def get(self, name: str, otherwise: Any = None) -> Any:
+        """The given value; or the table's default; or else `otherwise`."""
+        parameter = find(name)
+        assert parameter is not None, name
+        self.in_effect[name] = self.given.get(name, otherwise if parameter.default is None else parameter.default)
+        return self.in_effect[name]
+
+    def blanks(self, blank: str) -> dict[str, str]:
+        """The given names that fill in `<joint>`, or `<name>`, each with what it fills in."""
+        found = ((name, find(name)) for name in (*self.given, *sorted(self.faulty)))
+        return {name: it.blank(name) for name, it in found if it and blank in it.name}
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise ConfigError(self.problems)
+
+
+def _nearest_name(name: str) -> str:
+    from difflib import get_close_matches
+
+    parts = name[:200].split(".")
+    known = [parameter.named(".".join(parts[1:-1])) if parts[2:] else parameter.name for parameter in PARAMETERS]
+    nearest = get_close_matches(name[:200].lower(), [*known, "use_sim_time"], n=1, cutoff=0.0)
+    return f"; the nearest known name is {nearest[0]!r}"
+
+
+def _shown(value: Any) -> str:
+    text = str(value).lower() if isinstance(value, bool) else "empty" if value is None else repr(value)
+    return text if len(text) <= 80 else text[:77] + "..."

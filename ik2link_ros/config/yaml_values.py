@@ -1,0 +1,82 @@
+"""YAML as parameter values.
+
+PyYAML parses, and this module gives the scalars their types. On its own PyYAML reads `1e-3` as text and `010`
+as 8, and drops the first of two blocks with one name. ROS's own reader refuses `[0, 0, 1.8]`.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import yaml
+
+from ..solver import Ik2linkError
+
+MOST_VALUES = 20_000
+_DEEPEST = 30
+
+_WORDS: dict[str, Any] = {
+    **dict.fromkeys(("true", "yes", "on"), True),
+    **dict.fromkeys(("false", "no", "off"), False),
+    **dict.fromkeys(("null", "~", ""), None),
+}
+_WHOLE = re.compile(r"[-+]?\d{1,19}")
+_FRACTION = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|\.?inf|\.?nan)")
+# What a web page or a word processor makes of spaces, quotes and minus signs.
+_TYPOGRAPHY = str.maketrans("\u00a0\u202f\u201c\u201d\u2018\u2019\u2212", "  \"\"''-", "\u200b\ufeff")
+
+
+class Leaf(NamedTuple):
+    keys: tuple[str, ...]
+    value: Any
+    line: int
+
+
+def leaves(text: str, source: str) -> list[Leaf]:
+    """Every value in the text, with the keys that lead to it. `source` names the text in errors."""
+    text = text.translate(_TYPOGRAPHY)
+    if not re.search(r"^\t* +[^#\s]", text, re.MULTILINE):
+        text = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), text, flags=re.MULTILINE)
+    # YAML forbids tabs even where they mean nothing: before a comment, a value or the end of a line.
+    text = re.sub(r"(?<=\S)[ \t]+", lambda blank: blank[0].replace("\t", " "), text)
+    text = re.sub(r"^[ \t]+(?=#|$)", "", text, flags=re.MULTILINE)
+    found, count = [], 0
+    try:
+        for document in yaml.compose_all(text, yaml.BaseLoader):
+            for leaf in _walk(document, ()):
+                found.append(leaf)
+                count += len(leaf.value) + 1 if isinstance(leaf.value, list) else 1
+                if count > MOST_VALUES:
+                    raise Ik2linkError(f"more than the limit of {MOST_VALUES} values")
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise Ik2linkError(f"{source}, line {line}: not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, Ik2linkError) as error:
+        raise Ik2linkError(f"{source}: {str(error).splitlines()[0]}") from None
+    except RecursionError:
+        raise Ik2linkError(f"{source}: nested too deeply") from None
+    return found
+
+
+def _walk(node: yaml.Node, keys: tuple[str, ...]) -> Iterator[Leaf]:
+    if len(keys) > _DEEPEST:
+        raise RecursionError
+    if isinstance(node, yaml.MappingNode) and node.value:
+        for key, value in node.value:
+            yield from _walk(value, (*keys, key.value if isinstance(key, yaml.ScalarNode) else "?"))
+    else:
+        value = list(map(_scalar, node.value)) if isinstance(node, yaml.SequenceNode) else _scalar(node)
+        yield Leaf(keys, value, node.start_mark.line + 1)
+
+
+def _scalar(node: yaml.Node) -> Any:
+    if not isinstance(node, yaml.ScalarNode):
+        return None
+    text = node.value.lower().replace("\u2013", "-")
+    if node.style:
+        return node.value
+    if _WHOLE.fullmatch(text):
+        return int(text)
+    if _FRACTION.fullmatch(text):
+        return float(text.replace(".inf", "inf").replace(".nan", "nan"))
+    return _WORDS.get(text, node.value)

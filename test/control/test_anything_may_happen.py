@@ -1,0 +1,95 @@
+"""Random arms, rooms, targets and faults, judged by geometry that shares nothing with the controller's."""
+
+import math
+import os
+import random
+
+import numpy as np
+import pytest
+
+from rig import Rig, box
+
+SEEDS = int(os.environ.get("IK2LINK_SEEDS", "60"))
+
+
+def random_cell(rng):
+    kind = rng.choice(["two_link", "two_link", "three_link", "turret", "level_wrist"])
+    lengths = [rng.uniform(0.15, 0.5) for _ in range(3 if kind in ("three_link", "level_wrist") else 2)]
+    cell = {"arm": kind, **{f"l{k}": length for k, length in enumerate(lengths, 1)}}
+    cell |= {"output": rng.choice(["stream", "stream", "goal", "trajectory"]), "line_speed": 0.5}
+    cell |= {"link_radius": rng.choice([0, 0.03]), "ceiling_height": rng.uniform(0.2, 1)}
+    for joint in "shoulder", "elbow":
+        cell[f"joint_limits.{joint}.max_velocity"] = rng.uniform(0.5, 3)
+        cell[f"joint_limits.{joint}.max_acceleration"] = rng.uniform(1, 10)
+        if rng.random() < 0.5:
+            cell[f"joint_limits.{joint}.min_position"] = rng.uniform(-4, -2)
+            cell[f"joint_limits.{joint}.max_position"] = rng.uniform(0.5, 3)
+    boxes = []
+    for name in range(rng.randrange(5)):
+        low = [rng.uniform(-0.8, 0.7), rng.uniform(-0.5, -0.1), rng.uniform(-0.8, 0.5)]
+        boxes.append((low, np.add(low, [rng.uniform(0, 0.3), 0.6, rng.choice([0, 0.02, 0.3])]).tolist()))
+        cell |= box(name, *boxes[-1])
+    return cell, lengths, boxes
+
+
+def clearances(cell, lengths, boxes, poses):
+    """[pose, obstacle]: from 100 points on each link, by the textbook's sums of sines."""
+    poses = np.array(poses)
+    yaw = poses[:, :1] if cell["arm"] in ("turret", "level_wrist") else 0 * poses[:, :1]
+    angles = np.cumsum(poses[:, -len(lengths) :], axis=1)
+    links = np.stack([np.cos(angles) * np.cos(yaw), np.cos(angles) * np.sin(yaw), np.sin(angles)], axis=-1)
+    links *= np.array(lengths)[:, None]
+    ends = np.cumsum(links, axis=1)
+    dots = ends[:, :, None] - links[:, :, None] * np.linspace(0, 1, 100)[:, None]
+    gaps = [np.linalg.norm(dots - np.clip(dots, *corners), axis=-1).min(axis=(1, 2)) for corners in boxes]
+    return np.stack([cell["ceiling_height"] - ends[..., 2].max(axis=1), *gaps], axis=1) - cell["link_radius"]
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_no_command_is_unsafe_and_every_target_gets_one_outcome(seed):
+    rng = random.Random(seed)
+    while True:
+        cell, lengths, boxes = random_cell(rng)
+        rig = Rig(**cell)
+        if clearances(cell, lengths, boxes, [rig.q]).min() > 0.01:
+            break
+    start, poses = rig.q, [rig.q]
+    rig.put(start)
+    for _ in range(80):
+        event = rng.random()
+        if event < 0.75:
+            target = rig.hand([rng.uniform(-math.pi, math.pi) for _ in start])
+            if rng.random() < 0.3:
+                target = rig.hand(np.add(rig.q, [rng.uniform(-0.2, 0.2) for _ in start]))
+            rig.send(*(target * rng.choice([1] * 8 + [3, math.nan])), straight=rng.random() < 0.2)
+        elif event < 0.8:
+            rig.controller.stop("test")
+        elif event < 0.83:
+            rig.reports = False
+        elif event < 0.85:
+            rig.clock_runs = False
+        elif event < 0.87:
+            rig.ros_now -= rig.settings.output != "trajectory" and 10**9
+        if rng.random() < 0.4:
+            rig.reports = rig.clock_runs = True
+            rig.run(0.01)
+            poses.append(rig.q)
+            rig.controller.resume()
+        for _ in range(rng.choice([0, 1, 2, 10, 30, 100])):
+            rig.run(0.01)
+            poses.append(rig.q)
+    rig.reports = rig.clock_runs = True
+    rig.settle()
+
+    rig.assert_one_outcome_each()
+    assert "accepted" in rig.outcomes()
+    commands = np.array(rig.commands or [point.q for plan in rig.plans for _, point in plan])
+    lower, upper = np.transpose(rig.settings.rules.bounds)
+    assert ((lower - 1e-9 <= commands) & (commands <= upper + 1e-9)).all()
+    assert clearances(cell, lengths, boxes, commands).min() > 0
+    if rig.settings.output == "stream":
+        rig.assert_within_pace(start)
+    if rig.settings.paced:
+        assert clearances(cell, lengths, boxes, poses).min() > 0
+    if weights := rig.arm.pitch_weights:
+        assert commands @ weights == pytest.approx(np.dot(start, weights), abs=1e-7)
