@@ -1,0 +1,54 @@
+# Each target does its own set-up, in .venv/. It uses the sourced ROS if there is one, and otherwise the
+# ROS wheels of Jazzy. ROS=jazzy or ROS=kilted asks for those wheels in any case.
+PYTHON ?= python3
+ROS ?= $(shell $(PYTHON) -c 'import rclpy' 2>/dev/null && echo sourced || echo jazzy)
+ROS := $(ROS)
+VENV := .venv/$(ROS)
+PIP := -m pip install --quiet --disable-pip-version-check
+
+ifeq ($(ROS),sourced)
+RUN := $(PYTHON)
+# The sourced Python serves for the tests too, unless it lacks their packages.
+HAS_TEST_PACKAGES := $(shell $(PYTHON) -c 'import hypothesis, pytest' 2>/dev/null && echo yes)
+TEST_RUN := $(if $(HAS_TEST_PACKAGES),$(PYTHON),$(VENV)/bin/python)
+TEST_READY := $(if $(HAS_TEST_PACKAGES),,$(VENV)/.test)
+$(VENV)/.ros:
+	$(PYTHON) -m venv --system-site-packages $(VENV)
+	@touch $@
+else
+RUN := $(VENV)/bin/python
+READY := $(VENV)/.ros
+TEST_RUN := $(RUN)
+TEST_READY := $(VENV)/.test
+# What another ROS left in the environment would break the wheels.
+unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH RMW_IMPLEMENTATION ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
+$(VENV)/.ros: requirements/$(ROS).txt
+	@echo "Setting up the ROS 2 $(ROS) wheels in $(VENV), once. It takes about a minute."
+	@$(PYTHON) -m venv $(VENV)
+	@$(RUN) $(PIP) -r $<
+	@touch $@
+endif
+
+.DEFAULT_GOAL := demo
+.PHONY: demo test lint
+
+demo: $(READY)
+	@$(RUN) scripts/demo.py
+
+# The pytest plugins that come with ROS fail beside a current pytest, and no test here needs one.
+test: $(TEST_READY)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(TEST_RUN) -m pytest $(ARGS)
+
+lint: .venv/lint/.ready
+	.venv/lint/bin/ruff check .
+	.venv/lint/bin/ruff format --check .
+	.venv/lint/bin/mypy
+
+$(VENV)/.test: requirements/test.txt $(VENV)/.ros
+	$(VENV)/bin/python $(PIP) -r $<
+	@touch $@
+
+.venv/lint/.ready: requirements/lint.txt
+	$(PYTHON) -m venv .venv/lint
+	.venv/lint/bin/python $(PIP) -r $<
+	@touch $@

@@ -1,0 +1,101 @@
+"""What every node of the package has: the arm's parameters, and topics whose QoS a user can change."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSPolicyKind, QoSProfile
+from rclpy.qos_overriding_options import QoSOverridingOptions
+
+from ..config.configuration import Configuration
+from ..config.parameters import find
+from ..config.sources import Source, values_for
+from ..solver import Ik2linkError
+
+IK_NODE = "ik_node"
+
+_POLICIES = ("history", "depth", "reliability")
+_RARER_POLICIES = ("durability", "deadline", "lifespan", "liveliness", "liveliness_lease_duration")
+
+
+class ArmNode(Node):
+    """Reads the parameters meant for itself, or for the `ik_node` of its namespace."""
+
+    def __init__(self, name: str, sources: Sequence[Source]) -> None:
+        super().__init__(name)
+        own_name = f"{self.get_namespace().rstrip('/')}/{self.get_name()}"
+        self.ik_node_name = own_name if name == IK_NODE else self.resolve_topic_name(IK_NODE, only_expand=True)
+        given, self.source_warnings = values_for([self.ik_node_name, own_name], sources)
+        self.configuration = Configuration(given)
+        self._unused_qos = {key: value for key, value in given.items() if key.startswith("qos_overrides.")}
+        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        if not isinstance(use_sim_time := given.get("use_sim_time", False), bool):
+            raise Ik2linkError(f"use_sim_time is {use_sim_time!r}; it must be true or false")
+        if use_sim_time:
+            self.set_parameters([Parameter("use_sim_time", value=True)])
+
+    def finish(self) -> None:
+        """Called once at the end, while messages can still be sent."""
+
+    def steady_timer(self, period: float, callback: Callable[[], None]) -> Any:
+        """A timer that runs on when simulated time stands still."""
+        return self.create_timer(period, callback, clock=self._steady_clock)
+
+    def publisher(self, kind: type, topic: str, qos: QoSProfile) -> Any:
+        options = self._qos_options(topic, "publisher")
+        return self.create_publisher(kind, topic, qos, qos_overriding_options=options)
+
+    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile) -> Any:
+        options = self._qos_options(topic, "subscription")
+        return self.create_subscription(kind, topic, callback, qos, qos_overriding_options=options)
+
+    def serve_parameters(self, apply: Callable[[Configuration, list[str]], None]) -> None:
+        """Declares every parameter, and hands good changes to `apply`, which may raise to refuse them."""
+        for name in self._unused_qos:
+            known = [key for key in self.get_parameters_by_prefix("qos_overrides") if key.endswith(".depth")]
+            topics = ", ".join(key.removesuffix(".depth") for key in known)
+            raise Ik2linkError(f"unknown parameter {name!r}; qos_overrides takes a policy under {topics}")
+        for name, value in self.configuration.in_effect.items():
+            parameter = find(name)
+            assert parameter is not None
+            descriptor = ParameterDescriptor(
+                description=parameter.description + (f" Unit: {parameter.unit}." if parameter.unit else ""),
+                additional_constraints=str(parameter.kind),
+                read_only=not parameter.live,
+                dynamic_typing=True,  # or ROS would refuse a whole number for a float
+            )
+            self.declare_parameter(name, list(value) if isinstance(value, tuple) else value, descriptor)
+
+        def on_set(parameters: list[Parameter]) -> SetParametersResult:
+            changes = {parameter.name: parameter.value for parameter in parameters}
+            try:
+                if "use_sim_time" in changes:
+                    raise Ik2linkError("use_sim_time is read-only; set it at start")
+                if unset := [name for name, value in changes.items() if value is None]:
+                    raise Ik2linkError(f"{unset[0]} needs a value")
+                configuration = self.configuration.changed(changes)
+                apply(configuration, list(changes))
+            except Ik2linkError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            self.configuration = configuration
+            return SetParametersResult(successful=True)
+
+        self.add_on_set_parameters_callback(on_set)
+
+    def _qos_options(self, topic: str, role: str) -> QoSOverridingOptions:
+        """Declares the overrides that were given for a topic, so that rclpy finds them."""
+        policies = list(_POLICIES)
+        for policy in (*_POLICIES, *_RARER_POLICIES):
+            name = f"qos_overrides.{self.resolve_topic_name(topic)}.{role}.{policy}"
+            if name not in self._unused_qos:
+                continue
+            value = self._unused_qos.pop(name)
+            counts = policy in ("depth", "deadline", "lifespan", "liveliness_lease_duration")
+            if not (type(value) is int and value >= 0 if counts else isinstance(value, str)):
+                raise Ik2linkError(f"{name} is {value!r}; it must be {'a whole number' if counts else 'a word'}")
+            self.declare_parameter(name, value, ParameterDescriptor(read_only=True))
+            policies += [policy] if policy in _RARER_POLICIES else []
+        return QoSOverridingOptions([QoSPolicyKind[policy.upper()] for policy in policies])

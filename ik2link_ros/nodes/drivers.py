@@ -1,0 +1,80 @@
+"""Commands, in the form that each kind of driver takes."""
+
+from array import array
+from collections.abc import Callable
+
+from rclpy.duration import Duration
+from sensor_msgs.msg import JointState
+
+from ..control.plans import Plan, Setpoint
+from ..solver.results import Joints
+from .arm_node import ArmNode
+from .messages import LIFESPAN, perishable_qos, set_time
+
+
+def command_type(output: str) -> type:
+    """The type of `joint_commands`. Only the one in use is loaded."""
+    if output == "float_array":
+        from std_msgs.msg import Float64MultiArray
+
+        return Float64MultiArray
+    if output == "trajectory":
+        from trajectory_msgs.msg import JointTrajectory
+
+        return JointTrajectory
+    return JointState
+
+
+class RosDrivers:
+    """The drivers, as the controller sees them."""
+
+    def __init__(self, node: ArmNode, now: Callable[[], int]) -> None:
+        settings = node.configuration.settings
+        kind = command_type(settings.output)
+        # Only the newest command means anything, so no older one is kept to be sent again.
+        self._publisher = node.publisher(kind, "joint_commands", perishable_qos(depth=1))
+        self.command_topic: str = node.resolve_topic_name("joint_commands")
+        self.feedback_topic: str = node.resolve_topic_name("joint_states")
+        self._now, self._period, self._due = now, round(1e9 / settings.rate), 0
+        self._message = kind()  # one message, filled anew: making one costs more than solving
+        if kind is JointState:
+            self._message.name = list(settings.arm.joint_names)
+        elif settings.output == "trajectory":
+            self._message.joint_names = list(settings.arm.joint_names)
+
+    def listening(self) -> bool:
+        return bool(self._publisher.get_subscription_count())
+
+    def send_goal(self, q: Joints) -> None:
+        set_time(self._message.header.stamp, self._now())
+        self._message.position = array("d", q)
+        self._publisher.publish(self._message)
+
+    def send_setpoint(self, setpoint: Setpoint) -> None:
+        if isinstance(self._message, JointState):
+            # Setpoints are a period apart, so their stamps are never nearer, however the timer jitters.
+            now, due = self._now(), self._due + self._period
+            self._due = due if now < due < now + 3 * self._period else now
+            set_time(self._message.header.stamp, self._due)
+            self._message.position, self._message.velocity = (
+                array("d", setpoint.q),
+                array("d", setpoint.velocity),
+            )
+        else:
+            self._message.data = array("d", setpoint.q)
+        self._publisher.publish(self._message)
+
+    def send_plan(self, plan: Plan) -> None:
+        """The stamp stays zero, which the trajectory controller reads as "start now"."""
+        from trajectory_msgs.msg import JointTrajectoryPoint
+
+        points = []
+        for time, (q, velocity) in plan.waypoints():
+            points.append(JointTrajectoryPoint(positions=q, velocities=velocity))
+            set_time(points[-1].time_from_start, time)
+        self._message.points = points
+        self._publisher.publish(self._message)
+
+    def flush(self) -> None:
+        """Gives the last command time to arrive."""
+        self._publisher.wait_for_all_acked(Duration(nanoseconds=round(LIFESPAN * 1e9)))

@@ -1,0 +1,107 @@
+"""The life of a node's process: its arguments, its one line of error, and its orderly end."""
+
+import importlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..config.sources import Source
+
+_USAGE = "usage: {} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=OTHER] ..."
+
+NODES = {"ik_node": "IkNode", "sim_driver": "SimDriver"}
+"""Each node's class, in the module of the node's name."""
+
+
+def ik_node() -> int:
+    return run("ik_node")
+
+
+def sim_driver() -> int:
+    return run("sim_driver")
+
+
+def run(name: str) -> int:
+    """Runs a node until a signal ends it, and gives the exit status."""
+    # A Python handler cannot run while rclpy waits, so a signal is also written to a pipe that a thread reads.
+    ending = threading.Event()
+    signalled, wakeup = os.pipe()
+    os.set_blocking(wakeup, False)
+    signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup keeps its meaning
+            signal.signal(number, lambda *_: None)
+    if {"-h", "--help"} & set(sys.argv):
+        print(_USAGE.format(name))
+        return 0
+
+    from ..solver import Ik2linkError
+
+    try:
+        import rclpy
+        from rclpy.executors import SingleThreadedExecutor
+        from rclpy.signals import SignalHandlerOptions
+
+        node_class = getattr(importlib.import_module(f"{__package__}.{name}"), NODES[name])
+    except ImportError as error:
+        return _fail(name, f"{error}; source a ROS 2 installation first")
+
+    def end_on_signal() -> None:
+        os.read(signalled, 1)
+        ending.set()
+        executor.wake()
+
+    try:
+        try:
+            arguments, sources = split_arguments(name, sys.argv[1:])
+            # With no handlers of rclpy's own the context outlives a signal, so the arm can still be stopped.
+            rclpy.init(args=[name, *arguments], signal_handler_options=SignalHandlerOptions.NO)
+            node = node_class(sources)
+        except Exception as error:  # rclpy has no one exception for a bad name, rule or QoS
+            return _fail(name, str(error) or type(error).__name__)
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        threading.Thread(target=end_on_signal, daemon=True).start()
+        try:
+            while not ending.is_set():
+                executor.spin_once()
+        except Ik2linkError as error:
+            return _fail(name, str(error))
+        finally:
+            node.finish()
+            node.destroy_node()
+        return 0
+    finally:
+        rclpy.try_shutdown()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)  # or a second one would kill the interpreter as it exits
+
+
+def split_arguments(name: str, arguments: Sequence[str]) -> tuple[list[str], list["Source"]]:
+    """The arguments for ROS, and the parameters, which this package reads itself to lose none."""
+    from ..config.sources import read_assignment, read_file
+    from ..solver import Ik2linkError
+
+    readers = {"--params-file": read_file, "-p": read_assignment, "--param": read_assignment}
+    for_ros, sources, within = [], [], False
+    rest = iter(arguments)
+    for argument in rest:
+        if not within and argument != "--ros-args":
+            raise Ik2linkError(f"unexpected argument {argument!r}; {_USAGE.format(name)}")
+        within = argument != "--"
+        if argument not in readers:
+            for_ros.append(argument)
+        elif (operand := next(rest, None)) is None:
+            raise Ik2linkError(f"nothing follows {argument}; {_USAGE.format(name)}")
+        else:
+            sources.append(readers[argument](operand))
+    return for_ros, sources
+
+
+def _fail(name: str, message: str) -> int:
+    print(f"{name}: error: {' '.join(message.split())}", file=sys.stderr)
+    return 2

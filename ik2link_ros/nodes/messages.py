@@ -1,0 +1,82 @@
+"""The QoS of the topics, and the forms of what is on them, for both the node and its clients."""
+
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.duration import Duration
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from ..control.targets import Status
+from ..solver.geometry import Vector
+
+LIFESPAN = 0.5
+"""Seconds after which DDS gives up on a command or a target, so that an outage cannot deliver it late."""
+
+_LEVELS = {"rejected": DiagnosticStatus.WARN, "aborted": DiagnosticStatus.ERROR}
+
+
+# These are functions because rclpy writes a user's overrides into the profile that it is given.
+def target_qos() -> QoSProfile:
+    return QoSProfile(depth=10)
+
+
+def perishable_qos(depth: int) -> QoSProfile:
+    return QoSProfile(depth=depth, lifespan=Duration(nanoseconds=round(LIFESPAN * 1e9)))
+
+
+def feedback_qos() -> QoSProfile:
+    """Best effort hears both kinds of publisher. The depth allows for one message a joint, on a shared topic."""
+    return QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def status_qos() -> QoSProfile:
+    return QoSProfile(depth=100)
+
+
+def nanoseconds(time: Any) -> int:
+    """Of a Time or a Duration message."""
+    return int(time.sec * 1_000_000_000 + time.nanosec)
+
+
+def set_time(time: Any, count: int) -> None:
+    """Writes a count of nanoseconds into a Time or a Duration message."""
+    time.sec, time.nanosec = divmod(count, 1_000_000_000)
+
+
+def stamp_text(stamp: int) -> str:
+    return "{}.{:09d}".format(*divmod(stamp, 1_000_000_000))
+
+
+def point_text(point: Vector) -> str:
+    """It reads back as the same floats."""
+    return ", ".join(map(repr, point))
+
+
+def vector(message: Any) -> Vector:
+    return (message.x, message.y, message.z)
+
+
+def xyzw(message: Any) -> tuple[float, float, float, float]:
+    return (message.x, message.y, message.z, message.w)
+
+
+def key_values(values: dict[str, str]) -> list[KeyValue]:
+    return [KeyValue(key=key, value=value) for key, value in values.items()]
+
+
+def values_of(status: DiagnosticStatus) -> dict[str, str]:
+    return {pair.key: pair.value for pair in status.values}
+
+
+def status_message(node_name: str, status: Status) -> DiagnosticStatus:
+    values = {
+        "stamp": stamp_text(status.target.stamp),
+        "target": point_text(status.target.position),
+        "frame_id": status.target.frame_id,
+        "reason": status.reason,
+        "detail": status.detail,
+    }
+    if status.posture is not None:
+        values |= {"posture": status.posture, "dexterity": f"{status.dexterity:.6f}"}
+    level = _LEVELS.get(status.outcome, DiagnosticStatus.OK)
+    return DiagnosticStatus(level=level, name=node_name, message=status.outcome, values=key_values(values))

@@ -1,0 +1,67 @@
+"""What the node tells people and programs: statuses, the log and diagnostics."""
+
+import math
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.duration import Duration
+from rclpy.qos import QoSProfile
+
+from ..control.controller import Controller
+from ..control.targets import Status
+from ..solver import Refusal
+from .arm_node import ArmNode
+from .messages import LIFESPAN, key_values, point_text, status_message, status_qos
+
+_QUIET = 2.0
+"""Seconds between log lines for one reason."""
+
+
+class Reports:
+    def __init__(self, node: ArmNode) -> None:
+        self._node = node
+        self._statuses = node.publisher(DiagnosticStatus, "target_status", status_qos())
+        self._diagnostics = node.publisher(DiagnosticArray, "/diagnostics", QoSProfile(depth=10))
+        self._logged: dict[tuple[str, str], tuple[float, int]] = {}
+
+    def tell(self, status: Status) -> None:
+        self._statuses.publish(status_message(self._node.ik_node_name, status))
+        if not status.reason:
+            return
+        now, kind = time.monotonic(), (status.outcome, status.reason)
+        since, unsaid = self._logged.get(kind, (-math.inf, 0))
+        if now - since < _QUIET:
+            self._logged[kind] = since, unsaid + 1
+            return
+        self._logged[kind] = now, 0
+        more = f" ({unsaid} more since the last such line)" if unsaid else ""
+        where = point_text(status.target.position)
+        self._node.get_logger().warning(f"{status.outcome} ({where}): {status.reason}: {status.detail}{more}")
+
+    def diagnose(self, controller: Controller, driver_listening: bool) -> None:
+        position, age = controller.position(), time.monotonic() - controller.feedback.heard_at
+        state = "stopped" if controller.stopped_by else "moving" if controller.moving else "idle"
+        level, message = DiagnosticStatus.OK, state
+        if isinstance(position, Refusal):
+            level, message = DiagnosticStatus.ERROR, f"{position.reason}: {position.detail}"
+        elif controller.stopped_by:
+            level, message = DiagnosticStatus.WARN, f"stopped by {controller.stopped_by}"
+        elif not driver_listening:
+            level, message = DiagnosticStatus.WARN, "no driver is listening"
+        arm = controller.settings.arm
+        values = {
+            "state": state,
+            "feedback_age": f"{age:.3f}",
+            "dexterity": "unknown" if isinstance(position, Refusal) else f"{arm.dexterity_at(position):.3f}",
+            "driver_listening": str(driver_listening).lower(),
+            **{f"count.{reason}": str(count) for reason, count in sorted(controller.reasons.items())},
+        }
+        name = self._node.ik_node_name
+        status = DiagnosticStatus(level=level, name=name, message=message, hardware_id=name, values=key_values(values))
+        array = DiagnosticArray(status=[status])
+        array.header.stamp = self._node.get_clock().now().to_msg()
+        self._diagnostics.publish(array)
+
+    def flush(self) -> None:
+        """Gives the last status time to arrive."""
+        self._statuses.wait_for_all_acked(Duration(nanoseconds=round(LIFESPAN * 1e9)))

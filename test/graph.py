@@ -1,0 +1,196 @@
+"""Real processes, and a real node of the test's own that talks to them over DDS."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PointStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+
+ROOT = Path(__file__).resolve().parents[1]
+LINKS = {"l1": 0.4, "l2": 0.25}
+PATIENCE = 30.0
+LIFETIME = 150.0
+
+_numbers = itertools.count()
+
+
+class Process:
+    """It leads a process group of its own, which is killed at a time limit or with the test."""
+
+    def __init__(self, command, env, cwd):
+        self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
+        self._popen = subprocess.Popen(
+            list(map(str, command)), env=env, cwd=cwd, stdout=self._log, stderr=self._log, start_new_session=True
+        )
+        self.pid, self.poll, self.send_signal = self._popen.pid, self._popen.poll, self._popen.send_signal
+        self._limit = threading.Timer(LIFETIME, self._kill)
+        self._limit.start()
+
+    @property
+    def output(self):
+        return Path(self._log.name).read_text()
+
+    def wait(self, timeout=PATIENCE):
+        return self._popen.wait(timeout)
+
+    def group_lives(self):
+        try:
+            os.killpg(self.pid, 0)
+        except ProcessLookupError:
+            return False
+        return True
+
+    def close(self):
+        self._limit.cancel()
+        try:
+            self.send_signal(signal.SIGINT)  # a killed process leaves its shared memory behind
+            self.wait(10)
+        finally:
+            self._kill()
+            print(self.output)
+            self._log.close()
+
+    def _kill(self):
+        if self.group_lives():
+            os.killpg(self.pid, signal.SIGKILL)
+
+
+class Graph(ExitStack):
+    """A namespace of its own, with a probe node in it."""
+
+    def __init__(self):
+        super().__init__()
+        self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
+        context = rclpy.Context()
+        context.init()
+        self.callback(context.try_shutdown)
+        self.node = rclpy.create_node("probe", namespace=self.namespace, context=context)
+        self.callback(self.node.destroy_node)
+        self.executor = SingleThreadedExecutor(context=context)
+        self.executor.add_node(self.node)
+        self.callback(self.executor.shutdown)
+        self._publishers = {}
+        self.statuses = self.listen(DiagnosticStatus, "target_status")
+
+    def run(self, *command, env=None, cwd=ROOT):
+        process = Process(command, env, cwd)
+        self.callback(process.close)
+        return process
+
+    def spawn(self, node, *arguments, **parameters):
+        assignments = [part for name, value in parameters.items() for part in ("-p", f"{name}:={value}")]
+        ros = ["--ros-args", "-r", f"__ns:={self.namespace}", *arguments, *assignments]
+        return self.run(sys.executable, "-m", "ik2link_ros.nodes", node, *ros)
+
+    def start(self, node, *arguments, **parameters):
+        """The same, once it says that it is ready."""
+        process = self.spawn(node, *arguments, **parameters)
+        self.until(lambda: "ready" in process.output or process.poll() is not None)
+        assert process.poll() is None, process.output
+        return process
+
+    def start_arm(self, *arguments, **parameters):
+        """ik_node and sim_driver, once they hear each other."""
+        driver = self.spawn("sim_driver", *arguments, **parameters)
+        node = self.start("ik_node", *arguments, **parameters)
+        self.until(lambda: "ready" in driver.output)
+        self.await_feedback()
+        return node, driver
+
+    def await_feedback(self):
+        self.until(lambda: self.ask(1e3, 0).reason != "no_feedback")
+
+    def until(self, condition, patience=PATIENCE):
+        deadline = time.monotonic() + patience
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "the condition never came true"
+            self.executor.spin_once(timeout_sec=0.02)
+        return result
+
+    def listen(self, kind, topic, qos=1000):
+        messages = []
+        self.node.create_subscription(kind, topic, lambda message: messages.append(message), qos)
+        return messages
+
+    def publisher(self, kind, topic, qos=10):
+        """Once someone listens."""
+        if topic not in self._publishers:
+            self._publishers[topic] = self.node.create_publisher(kind, topic, qos)
+        self.until(self._publishers[topic].get_subscription_count)
+        return self._publishers[topic]
+
+    def report(self, *messages, qos=None):
+        """Publishes these on joint_states, 50 times a second, until the timer that it gives is cancelled."""
+        publisher = self.node.create_publisher(JointState, "joint_states", qos or QoSProfile(depth=10))
+        return self.node.create_timer(0.02, lambda: [publisher.publish(message) for message in messages])
+
+    def send(self, message, topic):
+        """Stamps and sends a target, and gives its stamp as statuses have it."""
+        stamp = message.header.stamp
+        publisher = self.publisher(type(message), topic)
+        self.until(lambda: self.node.count_publishers(self.node.resolve_topic_name("target_status")))
+        if not stamp.sec:
+            stamp.sec, stamp.nanosec = divmod(time.time_ns(), 10**9)
+        publisher.publish(message)
+        return f"{stamp.sec}.{stamp.nanosec:09d}"
+
+    def aim(self, x, y, z=0.0, frame_id="", topic="target"):
+        message = PointStamped()
+        message.header.frame_id = frame_id
+        message.point.x, message.point.y, message.point.z = float(x), float(y), float(z)
+        return self.send(message, topic)
+
+    def story(self, stamp):
+        return [told for told in map(Told, self.statuses) if told.stamp == stamp]
+
+    def ask(self, *position, **options):
+        """The first thing said of a target."""
+        stamp = self.aim(*position, **options)
+        return self.until(lambda: self.story(stamp))[0]
+
+    def outcome(self, stamp):
+        return self.until(lambda: [told for told in self.story(stamp) if told.outcome != "accepted"])[0]
+
+    def call(self, kind, service, request):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        future = client.call_async(request)
+        self.until(future.done)
+        self.node.destroy_client(client)
+        return future.result()
+
+    def trigger(self, service):
+        return self.call(Trigger, f"ik_node/{service}", Trigger.Request())
+
+    def set(self, name, value):
+        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return self.call(SetParameters, "ik_node/set_parameters", request).results[0]
+
+
+class Told:
+    """A status, with its values as attributes."""
+
+    def __init__(self, status):
+        vars(self).update({pair.key: pair.value for pair in status.values}, outcome=status.message)
+
+    def __repr__(self):
+        return repr(vars(self))
+
+
+def joints(*positions, names=("shoulder", "elbow"), **fields):
+    return JointState(name=list(names), position=list(map(float, positions)), **fields)

@@ -1,0 +1,61 @@
+import math
+
+import pytest
+
+from ik2link_ros.nodes import ArmClient
+
+from graph import LINKS
+
+FAST = {f"joint_limits.{joint}.max_velocity": 3 for joint in ("shoulder", "elbow")}
+
+
+def result(graph, future):
+    graph.until(future.done)
+    return future.result()
+
+
+def test_it_waits_for_a_node_that_starts_later(graph):
+    future = ArmClient(graph.node).move_to(0.3, 0.1)
+    graph.start("ik_node", **LINKS)
+    assert result(graph, future).reason == "no_feedback"
+
+
+def test_each_future_gets_the_outcome_of_its_own_target(graph):
+    graph.start_arm(**LINKS, **FAST)
+    arm, other = ArmClient(graph.node), ArmClient(graph.node, graph.namespace)
+    futures = arm.move_to(0.1, 0.5), arm.move_to(1, 0), arm.move_to(math.nan, 0), arm.move_to(0.3, 0.1)
+    outcomes = [result(graph, future) for future in futures]
+    assert [(one.outcome, one.reason, bool(one)) for one in outcomes] == [
+        ("superseded", "", False),
+        ("rejected", "out_of_reach", False),
+        ("rejected", "invalid_target", False),
+        ("reached", "", True),
+    ]
+    assert result(graph, other.move_to(0.3, 0.1, orientation=(0, 0, 0, 1)))
+
+
+def test_a_future_ends_with_a_timeout_and_a_cancelled_one_is_never_sent(graph):
+    arm = ArmClient(graph.node)
+    timed_out = result(graph, arm.move_to(0.1, 0.1, timeout=0.2))
+    assert timed_out.outcome == "timeout" and "no ik_node" in timed_out.detail
+    arm.move_to(0.2, 0.1).cancel()
+    graph.start("ik_node", **LINKS)
+    result(graph, arm.move_to(0.3, 0.1))
+    assert [status.values[1].value for status in graph.until(lambda: graph.statuses)] == ["0.3, 0.1, 0.0"]
+
+
+def test_a_callback_can_await_a_move(graph):
+    graph.start("ik_node", **LINKS)
+    arm, outcomes = ArmClient(graph.node), []
+
+    async def work():
+        timer.cancel()
+        outcomes.append(await arm.move_to(0.3, 0.1))
+
+    timer = graph.node.create_timer(0.01, work)
+    assert graph.until(lambda: outcomes)[0].outcome == "rejected"
+
+
+def test_a_height_is_not_taken_for_straight(graph):
+    with pytest.raises(ValueError, match="z="):
+        ArmClient(graph.node).move_to(0.3, 0.1, 0.5)

@@ -1,0 +1,35 @@
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+RANKS = {"solver": 0, "control": 1, "config": 2, "views": 3, "nodes": 4, "cli": 4}
+WITHOUT_ROS = {*sys.stdlib_module_names, "ik2link_ros", "matplotlib", "numpy", "rich", "scipy", "tqdm", "yaml"}
+
+
+def imports(path):
+    package = ".".join(path.relative_to(ROOT).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", [layer for layer in RANKS if (ROOT / "ik2link_ros" / layer).exists()])
+def test_imports_point_one_way_and_only_the_nodes_import_ros(layer):
+    for path in (ROOT / "ik2link_ros" / layer).rglob("*.py"):
+        for top, other, *_ in (f"{name}.".split(".") for name in imports(path)):
+            assert layer == "nodes" or top in WITHOUT_ROS, path
+            assert top != "ik2link_ros" or other == layer or RANKS[other] < RANKS[layer], path
+
+
+def test_the_node_imports_nothing_heavy():
+    code = "import sys, ik2link_ros.nodes.ik_node; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert {"matplotlib", "rich", "scipy", "tqdm", "visualization_msgs"}.isdisjoint(loaded.stdout.split())
