@@ -1,0 +1,1 @@
+"""The generated URDF and what RViz draws, as plain data."""

@@ -1,0 +1,99 @@
+"""A URDF made from the node's own settings, so that the picture cannot disagree with the solver."""
+
+import math
+from collections.abc import Iterable
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from ..control.settings import Settings
+from ..solver.geometry import ORIGIN, Transform, Vector, along, unit
+
+_COLOURS = {"link": "0.88 0.89 0.92 1", "joint": "0.25 0.45 0.75 1", "hand": "1 0.62 0.1 1"}
+_NO_LIMIT = 1e6
+"""URDF has no way to limit a joint on one side only."""
+
+
+def thickness(settings: Settings) -> float:
+    """The radius that links are drawn with: the one that keep-outs are checked with, if that can be seen."""
+    return max(settings.room.link_radius, 0.025 * settings.arm.reach)
+
+
+def link_names(settings: Settings) -> list[str]:
+    """The link that each joint moves, and then the hand."""
+    taken = [settings.world_frame, settings.base_frame]
+    for name in (*(f"{joint}_link" for joint in settings.arm.joint_names), "hand"):
+        taken.append(_unlike(name, taken))
+    return taken[2:]
+
+
+def robot_description(settings: Settings) -> str:
+    """From `world_frame` through `base_frame` to the link `hand`, with joints in the drivers' terms."""
+    chain, radius = settings.arm.chain, thickness(settings)
+    *links, hand = link_names(settings)
+    robot = Element("robot", name="ik2link_arm")
+    for name, rgba in _COLOURS.items():
+        SubElement(SubElement(robot, "material", name=name), "color", rgba=rgba)
+
+    SubElement(robot, "link", name=settings.world_frame)
+    base = SubElement(robot, "link", name=settings.base_frame)
+    _rod(base, settings.arm.mount_from_base.inverse().translation, chain.joints[0].origin.translation, 1.5 * radius)
+    mount = _unlike("mount", settings.arm.joint_names)
+    _joint(robot, mount, "fixed", settings.world_frame, settings.base_frame, settings.world_from_base)
+
+    parents = [settings.base_frame, *links]
+    onward = [*(joint.origin for joint in chain.joints[1:]), chain.last_from_hand]
+    for index, (joint, (lower, upper)) in enumerate(zip(chain.joints, settings.rules.bounds)):
+        link = SubElement(robot, "link", name=links[index])
+        _rod(link, ORIGIN, onward[index].translation, radius)
+        if joint.sliding:
+            _rod(link, along(ORIGIN, joint.axis, -upper), ORIGIN, 0.7 * radius)
+        hub = 1.3 * radius
+        _rod(link, along(ORIGIN, joint.axis, -hub), along(ORIGIN, joint.axis, hub), 1.4 * radius, "joint")
+
+        endless = math.isinf(lower) and math.isinf(upper)
+        kind = "prismatic" if joint.sliding else "continuous" if endless else "revolute"
+        element = _joint(robot, joint.name, kind, parents[index], links[index], joint.origin)
+        SubElement(element, "axis", xyz=_numbers(joint.axis))
+        limit = SubElement(element, "limit", effort="0", velocity=repr(settings.max_velocity[index]))
+        if not endless:
+            limit.attrib |= {"lower": repr(max(lower, -_NO_LIMIT)), "upper": repr(min(upper, _NO_LIMIT))}
+
+    _visual(SubElement(robot, "link", name=hand), Transform(), "hand", "sphere", radius=1.25 * radius)
+    _joint(robot, _unlike("hand_mount", settings.arm.joint_names), "fixed", links[-1], hand, chain.last_from_hand)
+    ElementTree.indent(robot)
+    return '<?xml version="1.0"?>\n' + ElementTree.tostring(robot, encoding="us-ascii").decode() + "\n"
+
+
+def _joint(robot: Element, name: str, kind: str, parent: str, child: str, origin: Transform) -> Element:
+    joint = SubElement(robot, "joint", name=name, type=kind)
+    SubElement(joint, "parent", link=parent)
+    SubElement(joint, "child", link=child)
+    _origin(joint, origin)
+    return joint
+
+
+def _rod(link: Element, start: Vector, end: Vector, radius: float, material: str = "link") -> None:
+    if (length := math.dist(start, end)) > 1e-6:
+        direction = unit(along(end, start, -1.0))
+        middle = Transform(Transform.z_onto(direction).rotation, along(start, direction, length / 2))
+        _visual(link, middle, material, "cylinder", radius=radius, length=length)
+
+
+def _visual(link: Element, origin: Transform, material: str, shape: str, **sizes: float) -> None:
+    visual = SubElement(link, "visual")
+    _origin(visual, origin)
+    SubElement(SubElement(visual, "geometry"), shape, {name: f"{size:.6g}" for name, size in sizes.items()})
+    SubElement(visual, "material", name=material)
+
+
+def _origin(parent: Element, origin: Transform) -> None:
+    SubElement(parent, "origin", xyz=_numbers(origin.translation), rpy=_numbers(origin.rpy()))
+
+
+def _numbers(values: Iterable[float]) -> str:
+    return " ".join(repr(value + 0.0) for value in values)
+
+
+def _unlike(name: str, taken: Iterable[str]) -> str:
+    """The name, or one like it that the user has not taken."""
+    return _unlike(name + "_", taken) if name in taken else name
