@@ -53,7 +53,8 @@ class OffsetWrist(SixAxis):
         goals = [chain.skeleton(q).hand for q in sorted(poses, key=self._dexterity)[-_PROBES:]]
         fine, coarse = ([Elimination(chain, reading, bend) for reading in READINGS] for bend in (FINE, _COARSE))
         self._tries = self._best_of(fine, goals)
-        self._upright_tries = self._best_of(fine + coarse, [self._stood_up(goal) for goal in goals])
+        upright = [self._stood_up(goal) for goal in goals]
+        self._upright_tries = self._best_of(fine, upright) or self._best_of(coarse, upright)
         readings = dict.fromkeys(tried.reading for tried in (*self._tries, *self._upright_tries)) or READINGS
         self._pool = [
             *(elimination for elimination in coarse if elimination.reading in readings),
@@ -77,17 +78,18 @@ class OffsetWrist(SixAxis):
         return self._keeping_seed(self._in_words(q, goal), goal, seed)
 
     def _beyond_doubt(self, elimination: Elimination, goal: Transform) -> np.ndarray | None:
-        """The solutions, if each real root leads to a regular one, and no other root to any."""
+        """The solutions, if each real root leads to a regular one of its own, and no other root to a new one."""
         roots, pose = elimination.roots(goal, sure=True), goal.matrix()
         if roots is None or len(roots.real) % 2:
             return None
         q, converged = self._newton.polish(roots.real, pose, most_steps=5)
         if not converged.all() or np.abs(q - roots.real).max(initial=0.0) > 0.1:
             return None
-        if len(roots.nearly_real) and self._newton.settle(roots.nearly_real, pose)[1].min() < 1e-5:
-            return None
-        gaps = np.cos(q[:, None] - q).min(axis=2)
-        return q if np.count_nonzero(gaps > 1.0 - 1e-6) == len(q) else None
+        if len(roots.nearly_real):
+            ends, misses = self._newton.settle(roots.nearly_real, pose)
+            if not _alike(ends[misses < 1e-5], q).any(axis=1).all():
+                return None
+        return q if np.count_nonzero(_alike(q, q)) == len(q) else None
 
     def _in_words(self, q: np.ndarray, goal: Transform) -> list[Solution]:
         """In the order of their postures, then of their joint values, rounded so that noise does not decide."""
@@ -111,3 +113,9 @@ class OffsetWrist(SixAxis):
         last = goal @ self.chain.links[6].inverse()
         down = self.chain.links[0] @ Transform.from_rpy(rpy=(math.pi, 0.0, last.rpy()[2]))
         return Transform(down.rotation, last.translation) @ self.chain.links[6]
+
+
+def _alike(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Which rows are within about a milliradian of which others, modulo whole turns."""
+    # The sum of the cosines of the six differences.
+    return np.cos(rows) @ np.cos(others).T + np.sin(rows) @ np.sin(others).T > 6.0 - 1e-6

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +23,9 @@ if TYPE_CHECKING:
 _MOST_MISFIT = 0.01
 """It lets through π written as 3.14."""
 
+_CLEAR = 10.0
+"""A pose is clear of singular ones if its margin is this many times what the misfit changes."""
+
 _STEPS = 5
 
 
@@ -44,13 +46,12 @@ class RoundedWrist(OffsetWrist):
     def __init__(self, chain: Chain, ideal: IdealWrist) -> None:
         super().__init__(chain)
         self._ideal, self._closed_form = ideal, ClosedForm(ideal)
-        # At an edge of the reach, a misfit moves the joints by its square root.
-        self._least_margin = max(1e-5, math.sqrt(ideal.misfit(chain)) * 2)
+        self._least_margin = max(1e-5, _CLEAR * ideal.misfit(chain))
 
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
         rough, margin = self._closed_form.solve(goal, seed)
         if margin > self._least_margin:
-            q, trusted = self._polish(np.reshape([q for q, _ in rough], (-1, 6)), goal.matrix())
+            q, trusted = self._polish(np.reshape([q for q, _ in rough], (-1, 6)), goal.matrix(), margin)
             if trusted.all():
                 return [Solution(tuple(values), words) for values, (_, words) in zip(q.tolist(), rough)]
         return super().solutions(goal, seed)
@@ -62,7 +63,7 @@ class RoundedWrist(OffsetWrist):
             rough, valid, margin = solve_many(self._ideal, poses[start : start + CHUNK])
             doubtful = margin <= self._least_margin
             rows, slots = np.nonzero(valid & ~doubtful[:, None])
-            q, trusted = self._polish(rough[rows, slots], poses[start + rows])
+            q, trusted = self._polish(rough[rows, slots], poses[start + rows], margin[rows])
             batch.q[start + rows, slots], batch.valid[start + rows, slots] = q, True
             doubtful[rows[~trusted]] = True
             for n in (start + np.flatnonzero(doubtful)).tolist():
@@ -72,7 +73,12 @@ class RoundedWrist(OffsetWrist):
     def why_not(self, goal: Transform) -> Refusal:
         return wrist_out_of_reach(self._ideal, goal)
 
-    def _polish(self, rough: np.ndarray, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _polish(
+        self, rough: np.ndarray, goals: np.ndarray, margins: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The exact solutions, and which of them are the ones that the rough ones stood for."""
         q, converged = self._newton.polish(rough, goals, _STEPS)
-        return wrap_all(q), converged & (np.abs(q - rough).max(axis=1) < 0.2)
+        moves = np.abs(q - rough)
+        # What turns the forearm changes the wrist's bend, so it must be small beside the margin.
+        slight = (moves.max(axis=1) < 0.2) & (_CLEAR * moves[:, :3].max(axis=1) < margins)
+        return wrap_all(q), converged & slight

@@ -89,7 +89,7 @@ class Elimination:
         loop = [links[number] if self._direction == 1 else links[number].inverse() for number in numbers]
         self._order, self._closing = np.argsort(joints), numbers.index(5)
         self._factors = [_factor(place, link) for place, link in enumerate(loop)]
-        self._links = np.array([link.matrix() for link in loop])
+        self._links = turning(np.array([link.matrix() for link in loop]))
 
     def roots(self, goal: Transform, sure: bool) -> Roots | None:
         """The roots, or None if the algebra fails.
@@ -100,12 +100,12 @@ class Elimination:
         if self._direction == -1:
             closing = closing.inverse()
         factors, links = self._factors.copy(), self._links.copy()
-        factors[self._closing], links[self._closing] = _factor(self._closing, closing), closing.matrix()
+        factors[self._closing], links[self._closing] = _factor(self._closing, closing), turning(closing.matrix())
         try:
             angles, real = self._first_five(factors, sure)
         except np.linalg.LinAlgError:
             return None
-        a, b, c, d, e, f = (trigonometric(angles.T) @ turning(links)).reshape(6, -1, 4, 4)
+        a, b, c, d, e, f = (trigonometric(angles.T) @ links).reshape(6, -1, 4, 4)
         rest = f @ a @ b @ c @ d @ e
         angles[:, 5] = np.arctan2(rest[:, 0, 1], rest[:, 0, 0])
         q = self._direction * angles[:, self._order] + self._zeros

@@ -12,6 +12,12 @@ _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
 """Takes the outer product of two vectors to their cross product."""
 _SIGNS = np.diag([1.0] * 6 + [-1.0] * 6)
 
+_MOST_GAIN = 1e5
+"""Where the joints must move this much more than the hand, a solution counts as singular."""
+
+_LOST = 0.1
+"""A row that misses by this much after a plain step was not near a solution."""
+
 _LONGEST_STEP = 0.5
 _HOPEFUL = 1e-4
 """A row that has missed by less gets more steps without gain: it may be following a curved valley."""
@@ -26,8 +32,8 @@ def trigonometric(angles: np.ndarray) -> np.ndarray:
 
 
 def turning(links: np.ndarray) -> np.ndarray:
-    """For 4x4 links: what 1, cos θ and sin θ multiply in Rz(θ) · link, flattened."""
-    return (_TURN.reshape(3, 4, 4) @ links[:, None]).reshape(-1, 3, 16)
+    """For each 4x4 link: what 1, cos θ and sin θ multiply in Rz(θ) · link, flattened."""
+    return (_TURN.reshape(3, 4, 4) @ links[..., None, :, :]).reshape(*links.shape[:-2], 3, 16)
 
 
 def _damped_steps(jacobians: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -72,19 +78,20 @@ class Newton:
         return np.concatenate((velocities, axes), axis=2).transpose(1, 2, 0)
 
     def polish(self, q: np.ndarray, goals: np.ndarray, most_steps: int) -> tuple[np.ndarray, np.ndarray]:
-        """Plain steps, from near regular solutions. Gives q, and which rows have converged."""
+        """Plain steps, from nearby. Gives q, and which rows have converged to a regular solution."""
         frames = self.frames(q)
-        done = np.zeros(len(q), dtype=bool)
         for _ in range(most_steps):
             try:
-                q = q + np.linalg.solve(self.jacobians(frames), self._errors(frames, goals))[..., 0]
+                inverses = np.linalg.inv(self.jacobians(frames))
             except np.linalg.LinAlgError:
-                break
+                return q, np.zeros(len(q), dtype=bool)
+            q = q + (inverses @ self._errors(frames, goals))[..., 0]
             frames = self.frames(q)
-            done = self.misses(frames, goals) <= self.converged
-            if done.all():
+            misses = self.misses(frames, goals)
+            done = misses <= self.converged
+            if (done | (misses > _LOST)).all():
                 break
-        return q, done
+        return q, done & (np.abs(inverses).max(axis=(1, 2)) < _MOST_GAIN)
 
     def settle(self, q: np.ndarray, goal: np.ndarray, free: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Damped steps, from anywhere, and to singular solutions too. Gives each row's best q, and its miss.
