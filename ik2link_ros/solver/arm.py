@@ -21,6 +21,9 @@ from .results import BatchSolutions, Joints, Refusal, Solution
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+_CHUNK = 1024
+"""So many targets of a batch at a time keep the work in the processor's cache."""
+
 
 class Arm(ABC):
     """An arm's geometry, in its base frame, in metres and radians. `make_arm` builds one.
@@ -73,10 +76,16 @@ class Arm(ABC):
     def solve_batch(self, targets: ArrayLike) -> BatchSolutions:
         """`solve` for each of n points or poses. Rows of `q` that are not `valid` hold zeros."""
         rows = inputs.poses(targets) if self.takes_pose else inputs.points(targets, self.plane is not None)
-        batch = self._empty_batch(len(rows))
-        for n, target in enumerate(rows):
-            self._solve_into(batch, n, target)
-        return batch
+        q = np.zeros((len(rows), self.most_solutions, len(self.joint_names)))
+        valid = np.zeros(q.shape[:2], dtype=bool)
+        for start in range(0, len(rows), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            left = self._solve_many(rows[chunk], BatchSolutions(q[chunk], valid[chunk]))
+            for n in start + np.flatnonzero(left):
+                q[n], valid[n] = 0.0, False
+                for k, solution in enumerate(self.solve(rows[n])):
+                    q[n, k], valid[n, k] = solution.q, True
+        return BatchSolutions(q, valid)
 
     def dexterity(self, q: ArrayLike) -> float:
         """How far the arm is from a singular pose: 0 at one, and at most 1."""
@@ -114,14 +123,12 @@ class Arm(ABC):
         strokes = (max(abs(joint.lower), abs(joint.upper)) for joint in joints if joint.sliding)
         return sum(math.hypot(*link.translation) for link in links) + sum(strokes)
 
-    def _empty_batch(self, count: int) -> BatchSolutions:
-        q = np.zeros((count, self.most_solutions, len(self.joint_names)))
-        return BatchSolutions(q, np.zeros(q.shape[:2], dtype=bool))
+    def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
+        """Fills in the batch for the targets that a closed form solves all at once, and marks those left.
 
-    def _solve_into(self, batch: BatchSolutions, n: int, target: np.ndarray) -> None:
-        batch.q[n], batch.valid[n] = 0.0, False
-        for k, solution in enumerate(self.solve(target)):
-            batch.q[n, k], batch.valid[n, k] = solution.q, True
+        Targets are 4x4 poses if the arm takes poses, and else points. Singular ones are best left to `solve`.
+        """
+        return np.ones(len(targets), dtype=bool)
 
     def _goal(self, target: ArrayLike, seed: Joints | None) -> Transform:
         position, rotation = inputs.point_or_pose(target, self.plane is not None)

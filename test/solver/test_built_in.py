@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from solver.reference import gap
 
 from ik2link_ros.solver import make_arm
 from ik2link_ros.solver.factory import BUILT_IN, arm_arguments, catalogue_names
@@ -86,6 +87,30 @@ def test_a_refusal_gives_the_numbers():
     planar = make_arm("three_link", l1=0.4, l2=0.25, l3=0.1)
     assert "0.05 m too far" in planar.closest((-0.6, 0), (0, 0, 0)).detail
     assert planar.closest((0.4, 0, 0.1), (0, 0, 0)).reason == "off_plane"
+
+
+@pytest.mark.parametrize(
+    "arm",
+    [
+        make_arm("two_link", l1=0.25, l2=0.4),
+        make_arm("two_link", l1=0.3, l2=0.3),
+        make_arm("three_link", l1=0.4, l2=0.25, l3=0.1, pitch=-1.0),
+        make_arm("dh", a=[0.4, 0.25], alpha=[math.pi, 0], d=[0.1, 0], theta=[1, 2]),
+        TURRET,
+        LEVEL,
+    ],
+    ids=lambda arm: arm.family,
+)
+def test_a_batch_agrees_with_solve(arm):
+    generator, count = np.random.default_rng(0), len(arm.joint_names)
+    rows = [*generator.uniform(-3, 3, (200, count)), *(math.pi / 2 * generator.integers(-1, 3, (50, count)))]
+    points = [*(arm.forward(q)[:3, 3] for q in rows), (0, 0, 0), (0, 0, 0.5), (0.3, 0, 0.01), (1e308, -1e308, 0)]
+    q, valid = arm.solve_batch(points)
+    assert not q[~valid].any()
+    for point, slots, filled in zip(points, q, valid):
+        found = arm.solve(point)
+        assert filled.sum() == len(found)
+        assert all(gap(row, [solution]) < 1e-9 for row, solution in zip(slots[filled], found))
 
 
 def test_names_come_in_any_letter_case():

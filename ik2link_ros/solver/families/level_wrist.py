@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from .. import inputs
 from ..chain import Chain
 from ..geometry import Transform, wrap
 from ..results import Joints, Refusal
+from .three_link import with_wrist
 from .turret import LIFT, Turret
 from .two_link import bend, hinge, outside_ring
 
@@ -34,6 +37,10 @@ class LevelWrist(Turret):
     def _in_plane(self, out: float, up: float, free_shoulder: float) -> Sequence[Joints]:
         bends = bend(self._l1, self._l2, out - self._hand_out, up - self._hand_up, free_shoulder)
         return [(shoulder, elbow, wrap(self._pitch - shoulder - elbow)) for shoulder, elbow in bends]
+
+    def _many_in_plane(self, out: np.ndarray, up: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        q, reached, on_rim = super()._many_in_plane(out - self._hand_out, up - self._hand_up)
+        return with_wrist(q, self._pitch), reached, on_rim
 
     def _out(self, q: Sequence[float]) -> float:
         return super()._out(q) + self._l3 * math.cos(q[1] + q[2] + q[3])

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..arm import Arm, off_plane
 from ..chain import Chain
-from ..geometry import ORIGIN, Plane, Transform, Vector, cross, dot, minus, wrap
+from ..geometry import ORIGIN, Plane, Transform, Vector, cross, dot, minus, wrap, wrap_all
 from ..posture import ELBOW
-from ..results import Joints, Refusal, Solution
-from .two_link import RIM, bend, elbow_word, outside_ring
+from ..results import BatchSolutions, Joints, Refusal, Solution
+from .two_link import RIM, bend, bend_many, elbow_word, fill, outside_ring
 
 
 class PlanarPair(Arm):
@@ -63,6 +65,13 @@ class PlanarPair(Arm):
     def why_not(self, goal: Transform) -> Refusal:
         x, y, z = self._flat_from_base.apply(goal.translation)
         return off_plane(z, RIM) if abs(z) > RIM else outside_ring(self._l1, self._l2, math.hypot(x, y))
+
+    def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
+        rotation, shift = self._flat_from_base
+        x, y, z = (np.clip(targets, -1e100, 1e100) @ np.reshape(rotation, (3, 3)).T + shift).T
+        q, reached, on_rim = bend_many(self._l1, self._l2, x, y)
+        fill(batch, wrap_all((q - self._zeros) * self._signs), reached & (np.abs(z) <= RIM))
+        return on_rim
 
     def _angle(self, q: Sequence[float], index: int) -> float:
         return self._signs[index] * q[index] + self._zeros[index]

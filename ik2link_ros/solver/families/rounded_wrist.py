@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from .. import inputs
 from ..chain import Chain
 from ..geometry import Transform, wrap_all
 from ..results import BatchSolutions, Joints, Refusal, Solution
 from ..six_axis.base import is_six_axis
 from ..six_axis.closed_form import ClosedForm
-from ..six_axis.closed_form_batch import CHUNK, solve_many
+from ..six_axis.closed_form_batch import solve_many
 from ..six_axis.ideal_wrist import IdealWrist
 from .offset_wrist import OffsetWrist
 from .spherical_wrist import SphericalWrist, wrist_out_of_reach
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 _MOST_MISFIT = 0.01
 """It lets through π written as 3.14."""
@@ -56,22 +50,16 @@ class RoundedWrist(OffsetWrist):
                 return [Solution(tuple(values), words) for values, (_, words) in zip(q.tolist(), rough)]
         return super().solutions(goal, seed)
 
-    def solve_batch(self, targets: ArrayLike) -> BatchSolutions:
-        poses = inputs.poses(targets)
-        batch = self._empty_batch(len(poses))
-        for start in range(0, len(poses), CHUNK):
-            rough, valid, margin = solve_many(self._ideal, poses[start : start + CHUNK])
-            doubtful = margin <= self._least_margin
-            rows, slots = np.nonzero(valid & ~doubtful[:, None])
-            q, trusted = self._polish(rough[rows, slots], poses[start + rows], margin[rows])
-            batch.q[start + rows, slots], batch.valid[start + rows, slots] = q, True
-            doubtful[rows[~trusted]] = True
-            for n in (start + np.flatnonzero(doubtful)).tolist():
-                self._solve_into(batch, n, poses[n])
-        return batch
-
     def why_not(self, goal: Transform) -> Refusal:
         return wrist_out_of_reach(self._ideal, goal)
+
+    def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
+        rough, valid, margins = solve_many(self._ideal, targets)
+        left = margins <= self._least_margin
+        rows, slots = np.nonzero(valid & ~left[:, None])
+        batch.q[rows, slots], trusted = self._polish(rough[rows, slots], targets[rows], margins[rows])
+        batch.valid[rows, slots], left[rows[~trusted]] = True, True
+        return left
 
     def _polish(
         self, rough: np.ndarray, goals: np.ndarray, margins: np.ndarray | float

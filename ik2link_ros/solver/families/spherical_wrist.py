@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import inputs
 from ..chain import Chain
 from ..geometry import Transform
 from ..results import BatchSolutions, Joints, Refusal, Solution
 from ..six_axis.base import SixAxis, is_six_axis
 from ..six_axis.closed_form import ClosedForm
-from ..six_axis.closed_form_batch import CHUNK, solve_many
+from ..six_axis.closed_form_batch import solve_many
 from ..six_axis.ideal_wrist import IdealWrist
 from .two_link import outside_ring
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 _PERFECT_FIT = 5e-11
 """Far enough under the solutions' own tolerance to ignore: it lets through π written to twelve digits."""
@@ -45,18 +40,12 @@ class SphericalWrist(SixAxis):
         solutions, margin = self._closed_form.solve(goal, seed)
         return solutions if margin > _NEAR_SINGULAR else self._keeping_seed(solutions, goal, seed)
 
-    def solve_batch(self, targets: ArrayLike) -> BatchSolutions:
-        poses = inputs.poses(targets)
-        batch = self._empty_batch(len(poses))
-        for start in range(0, len(poses), CHUNK):
-            rows = slice(start, start + CHUNK)
-            batch.q[rows], batch.valid[rows], margin = solve_many(self._ideal, poses[rows])
-            for n in (start + np.flatnonzero(margin <= _NEAR_SINGULAR)).tolist():
-                self._solve_into(batch, n, poses[n])
-        return batch
-
     def why_not(self, goal: Transform) -> Refusal:
         return wrist_out_of_reach(self._ideal, goal)
+
+    def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
+        batch.q[:], batch.valid[:], margins = solve_many(self._ideal, targets)
+        return margins <= _NEAR_SINGULAR
 
 
 def wrist_out_of_reach(ideal: IdealWrist, goal: Transform) -> Refusal:

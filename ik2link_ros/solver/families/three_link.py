@@ -3,13 +3,20 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from .. import inputs
 from ..arm import Arm, off_plane
 from ..chain import Chain, Joint
-from ..geometry import Plane, Transform, Z, wrap
+from ..geometry import Plane, Transform, Z, wrap, wrap_all
 from ..posture import ELBOW
-from ..results import Joints, Refusal, Solution
-from .two_link import RIM, bend, elbow_word, hinge, outside_ring
+from ..results import BatchSolutions, Joints, Refusal, Solution
+from .two_link import RIM, bend, bend_many, elbow_word, fill, hinge, outside_ring
+
+
+def with_wrist(q: np.ndarray, pitch: float) -> np.ndarray:
+    """Pairs of shoulder and elbow, each with the wrist that makes up the pitch."""
+    return np.concatenate((q, wrap_all(pitch - q.sum(axis=-1, keepdims=True))), axis=-1)
 
 
 class ThreeLink(Arm):
@@ -50,3 +57,9 @@ class ThreeLink(Arm):
             return off_plane(z, RIM)
         distance = math.hypot(x - self._out, y - self._up)
         return outside_ring(self._l1, self._l2, distance, "at this pitch, the wrist's place for the target")
+
+    def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
+        x, y, z = targets.T
+        q, reached, on_rim = bend_many(self._l1, self._l2, x - self._out, y - self._up)
+        fill(batch, with_wrist(q, self._pitch), reached & (np.abs(z) <= RIM))
+        return on_rim

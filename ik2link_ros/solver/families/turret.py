@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from .. import inputs
 from ..arm import Arm
 from ..chain import Chain, Joint
-from ..geometry import Transform, Z, wrap
+from ..geometry import Transform, Z, wrap, wrap_all
 from ..posture import ELBOW, SIDE
-from ..results import Joints, Refusal, Solution
-from .two_link import RIM, bend, elbow_word, hinge, outside_ring
+from ..results import BatchSolutions, Joints, Refusal, Solution
+from .two_link import RIM, bend, bend_many, elbow_word, fill, hinge, outside_ring
 
 LIFT = (0.0, -1.0, 0.0)
 """A positive turn about this axis lifts a link that points along x."""
@@ -49,6 +51,17 @@ class Turret(Arm):
     def why_not(self, goal: Transform) -> Refusal:
         return outside_ring(self._l1, self._l2, math.hypot(*goal.translation))
 
+    def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
+        x, y, z = np.clip(targets.T, -2.0 * self.reach, 2.0 * self.reach)
+        out = np.hypot(x, y)
+        left = out <= 2.0 * RIM
+        for slots, side in ((slice(0, 2), 1.0), (slice(2, 4), -1.0)):
+            q, reached, on_rim = self._many_in_plane(side * out, z)
+            yaws = np.repeat(wrap_all(np.arctan2(side * y, side * x)), 2).reshape(-1, 2, 1)
+            fill(BatchSolutions(batch.q[:, slots], batch.valid[:, slots]), np.dstack((yaws, q)), reached)
+            left |= on_rim
+        return left
+
     def _chain(self) -> Chain:
         yaw, shoulder = Joint("yaw", Transform(), Z), Joint("shoulder", Transform(), LIFT)
         hand = Transform(translation=(self._l2, 0.0, 0.0))
@@ -57,6 +70,9 @@ class Turret(Arm):
     def _in_plane(self, out: float, up: float, free_shoulder: float) -> Sequence[Joints]:
         """The joints after the yaw, for a target in the upright plane that the arm faces."""
         return bend(self._l1, self._l2, out, up, free_shoulder)
+
+    def _many_in_plane(self, out: np.ndarray, up: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return bend_many(self._l1, self._l2, out, up)
 
     def _out(self, q: Sequence[float]) -> float:
         """How far the hand is in front of the yaw axis."""

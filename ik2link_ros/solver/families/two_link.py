@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from math import atan2, cos, hypot, isfinite, pi, sin, sqrt
 
+import numpy as np
+
 from .. import inputs
 from ..arm import Arm, off_plane, out_of_reach
 from ..chain import Chain, Joint
-from ..geometry import Plane, Transform, Vector, Z, wrap
+from ..geometry import Plane, Transform, Vector, Z, wrap, wrap_all
 from ..posture import ELBOW
-from ..results import Joints, Refusal, Solution
+from ..results import BatchSolutions, Joints, Refusal, Solution
 
 RIM = 1e-9
 """A target this near the edge of the reach, in metres, is on it."""
@@ -46,6 +48,25 @@ def bend(l1: float, l2: float, x: float, y: float, free_shoulder: float) -> list
     if r + inner <= RIM:
         return [(wrap(free_shoulder), pi)]
     return [(wrap(atan2(y, x) if l1 >= l2 else atan2(-y, -x)), pi)]
+
+
+def bend_many(l1: float, l2: float, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`bend` for n targets: `q[n, 2, 2]`, the targets that it holds for, and those on a rim, left to `bend`."""
+    outer, inner = l1 + l2, abs(l1 - l2)
+    x, y = np.clip(x, -2.0 * outer, 2.0 * outer), np.clip(y, -2.0 * outer, 2.0 * outer)
+    r = np.hypot(x, y)
+    slack = np.minimum(outer - r, r - inner)
+    r = np.clip(r, inner, outer)
+    to_outer, to_inner = np.sqrt((outer - r) * (outer + r)), np.sqrt((r - inner) * (r + inner))
+    elbow, lift = 2.0 * np.arctan2(to_outer, to_inner), np.arctan2(to_outer * to_inner, r * r + (l1 - l2) * outer)
+    bearing = np.arctan2(y, x)
+    q = np.stack((wrap_all(bearing + lift), -elbow, wrap_all(bearing - lift), elbow), axis=1)
+    return q.reshape(-1, 2, 2), slack > 0.0, np.abs(slack) <= 2.0 * RIM
+
+
+def fill(batch: BatchSolutions, q: np.ndarray, reached: np.ndarray) -> None:
+    """Puts `q[n, k]` in a batch, for the targets that are reached."""
+    batch.q[reached], batch.valid[reached] = q[reached], True
 
 
 def elbow_word(elbow: float) -> str:
@@ -99,3 +120,9 @@ class TwoLink(Arm):
     def why_not(self, goal: Transform) -> Refusal:
         x, y, z = goal.translation
         return off_plane(z, RIM) if abs(z) > RIM else outside_ring(self._l1, self._l2, hypot(x, y))
+
+    def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
+        x, y, z = targets.T
+        q, reached, on_rim = bend_many(self._l1, self._l2, x, y)
+        fill(batch, q, reached & (np.abs(z) <= RIM))
+        return on_rim

@@ -5,9 +5,6 @@ import numpy as np
 from ..geometry import wrap_all
 from .ideal_wrist import IdealWrist
 
-CHUNK = 1024
-"""So many poses at a time keep the work in the processor's cache."""
-
 _EITHER_WAY = np.array([[1.0], [-1.0]])
 
 
