@@ -1,0 +1,113 @@
+"""The subcommands that only describe an arm: `fk`, `urdf`, `check` and `arms`."""
+
+import math
+from argparse import Namespace
+from typing import Any
+
+from ..config.values import ConfigError
+from ..control.settings import Settings
+from ..solver import Ik2linkError, Refusal, Solution
+from ..solver.factory import BUILT_IN, arm_arguments, catalogue_names
+from .judge import Judge
+from .named_arm import named_arm
+from .output import SOLVED, counted, fixed, print_table, printable, tell, to_json
+from .units import Units
+
+
+def fk(options: Namespace) -> int:
+    judge = Judge(named_arm(options).configuration.settings, options)
+    arm, (length, angle) = judge.arm, judge.units
+    q = judge.joints("fk", options.q)
+    hand = judge.frame_from_base @ arm.chain.skeleton(q).hand
+    posture, dexterity = arm.posture_at(q), arm.dexterity_at(q)
+    if options.json:
+        answer = {
+            "units": judge.units.names(),
+            "position": list(map(length.from_si, hand.translation)),
+            "rpy": list(map(angle.from_si, hand.rpy())),
+            "quaternion": hand.quaternion(),
+            "posture": posture,
+            "dexterity": dexterity,
+        }
+        print(to_json(answer))
+    else:
+        rows = [
+            ["x", "y", "z", "roll", "pitch", "yaw", "posture", "dexterity"],
+            [*[length.name] * 3, *[angle.name] * 3, "", ""],
+            [*map(length.show, hand.translation), *map(angle.show, hand.rpy()), posture, fixed(dexterity, 3)],
+        ]
+        print_table(rows, numeric=[*range(6), 7])
+    # The pose is still the answer, but degrees that were read as radians should not pass unremarked.
+    if joint := judge.settings.far_past_limit(q):
+        tell(f"ik2link: this puts {judge.units.reword(joint)}; check the units")
+    elif isinstance(refusal := judge.refuse(Solution(q, posture)), Refusal):
+        tell(f"ik2link: the node would not go there ({refusal.reason}): {judge.units.reword(refusal.detail)}")
+    return SOLVED
+
+
+def urdf(options: Namespace) -> int:
+    from ..views.urdf import robot_description
+
+    print(robot_description(named_arm(options).configuration.settings), end="")
+    return SOLVED
+
+
+def check(options: Namespace) -> int:
+    try:
+        configuration, label, warnings = named_arm(options)
+    except Ik2linkError as error:
+        if options.json:
+            problems = error.problems if isinstance(error, ConfigError) else [str(error)]
+            print(to_json({"ok": False, "problems": problems, "warnings": [], "parameters": {}}))
+        raise
+    warnings = [*warnings, *configuration.warnings()]
+    parameters = {name: value for name, value in configuration.in_effect.items() if value is not None}
+    if options.json:
+        print(to_json({"ok": True, "problems": [], "warnings": warnings, "parameters": parameters}))
+        return SOLVED
+
+    settings, units = configuration.settings, Units.chosen(options.mm, options.degrees)
+    print(printable(f"{label}: {settings.arm.family}"), end="\n\n")
+    _print_joints(settings, units)
+    print("\nParameters in effect, in metres, radians and seconds:")
+    print_table(["", name, _as_yaml(value)] for name, value in parameters.items() if "joint_limits." not in name)
+    print(f"\nThe node would start, with {counted(len(warnings), 'warning')}.")
+    for warning in warnings:
+        print(printable(f"warning: {warning}"))
+    return SOLVED
+
+
+def _print_joints(settings: Settings, units: Units) -> None:
+    rows = [["joint", "unit", "min", "max", "speed (/s)", "acceleration (/s²)"]]
+    limits = zip(settings.rules.bounds, settings.max_velocity, settings.max_acceleration)
+    for name, unit, (bounds, *pace) in zip(settings.arm.joint_names, units.of_joints(settings.arm), limits):
+        rows.append([name, unit.name, *("none" if math.isinf(v) else unit.show(v) for v in (*bounds, *pace))])
+    print_table(rows, numeric=range(2, 6))
+
+
+def _as_yaml(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_as_yaml, value))}]"
+    if isinstance(value, str):
+        return "(the XML itself)" if value.startswith("<") else value
+    return str(value).lower() if isinstance(value, bool) else f"{value:.10g}"
+
+
+def arms(options: Namespace) -> int:
+    if options.json:
+        print(to_json({"built_in": BUILT_IN, "catalogue": catalogue_names()}))
+        return SOLVED
+
+    from textwrap import fill
+
+    print_table([["--arm", "with", ""], *([name, _flags(name), summary] for name, summary in BUILT_IN.items())])
+    print("\nThe catalogue, six-axis Yaskawa models that need only --arm:")
+    print(fill("  ".join(catalogue_names()), 78, initial_indent="  ", subsequent_indent="  "))
+    return SOLVED
+
+
+def _flags(kind: str) -> str:
+    if kind == "dh":
+        return "--config"  # its lists have no flags
+    needed, optional = ([f"--{name.replace('_', '-')}" for name in names] for names in arm_arguments(kind))
+    return " ".join([*needed, *(f"[{flag}]" for flag in optional)])

@@ -1,0 +1,81 @@
+"""What the maps and the drawings of solutions share: a slice's axes, the room, and the legend."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+
+from ..control.obstacles import Box
+from .judge import Judge
+from .output import printable
+from .slices import Slice
+
+ROOM_COLOUR = "#8c3b00"
+
+_MARGIN = 1.2
+"""The view is this much wider than the reach, to show what stands just beyond it."""
+
+_MOST_NAMES = 20
+
+
+def literal(text: str) -> str:
+    """A user's text, which Matplotlib must not read as mathematics."""
+    return printable(text if len(text) <= 60 else text[:57] + "...").replace("$", r"\$")
+
+
+def slice_axes(judge: Judge, area: Slice) -> Axes:
+    """Labelled axes on a new figure, in the user's units, with the first joint in the middle."""
+    axes, length = Figure(figsize=(6.0, 6.0)).add_subplot(aspect="equal"), judge.units.length
+    left, right, bottom, top = map(length.from_si, _view(area).extent())
+    across, up = (f"{'xyz'[k]} ({length.name}), {judge.frame} frame" for k in area.axes)
+    axes.set(xlim=(left, right), ylim=(bottom, top), xlabel=across, ylabel=up)
+    axes.grid(color="black", alpha=0.08)
+    return axes
+
+
+def draw_room(axes: Axes, judge: Judge, area: Slice) -> list[Any]:
+    """Draws the ceiling and the keep-outs where the slice cuts them. Gives their entry for the legend, if any."""
+    room, view, length = judge.settings.room, _view(area), judge.units.length
+    world_from_frame = judge.settings.world_from_base @ judge.frame_from_base.inverse()
+    boxes = list(room.boxes)
+    if room.ceiling_height is not None:
+        far = math.inf
+        boxes.append(Box("ceiling", (-far, -far, room.ceiling_height), (far, far, far)))
+    cuts = [(name, outline) for name, low, high in boxes if (outline := view.cut(world_from_frame, low, high))]
+    patches = []
+    for name, outline in cuts:
+        corners = [(length.from_si(across), length.from_si(up)) for across, up in outline]
+        patch = Polygon(corners, facecolor="white", edgecolor=ROOM_COLOUR, hatch="////", label="ceiling or keep-out")
+        patches.append(axes.add_patch(patch))
+        if len(cuts) <= _MOST_NAMES:
+            across, up = zip(*corners)
+            width, height = max(across) - min(across), max(up) - min(up)
+            axes.text(
+                min(across) + width / 2,
+                min(up) + height / 2,
+                literal(name),
+                rotation=90 if height > 2 * width else 0,
+                fontsize=7,
+                ha="center",
+                va="center",
+                bbox={"facecolor": "white", "edgecolor": "none", "pad": 1.0},
+            )
+    return patches[:1]
+
+
+def mark(axes: Axes, judge: Judge, point: Iterable[float], label: str, marker: str, size: float = 9) -> Any:
+    """A marker that shows on any colour. The point has two coordinates, or three on axes in space."""
+    coordinates = ([judge.units.length.from_si(value)] for value in point)
+    style: dict[str, Any] = {"markerfacecolor": "black", "markeredgecolor": "white", "markersize": size}
+    return axes.plot(*coordinates, marker=marker, linestyle="none", label=label, zorder=5, **style)[0]
+
+
+def add_legend(axes: Axes, handles: Sequence[Any]) -> None:
+    axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.02, 1.0), borderaxespad=0.0, frameon=False)
+
+
+def _view(area: Slice) -> Slice:
+    return area._replace(half_width=_MARGIN * area.half_width)

@@ -1,0 +1,70 @@
+"""Drawing a reach map."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from .drawing import add_legend, draw_room, literal, mark, slice_axes
+from .judge import Judge
+from .output import counted
+
+if TYPE_CHECKING:
+    from .reach import ReachMap
+
+_SCALE = colormaps["viridis"]
+"""Its lightness rises evenly, so it reads the same with any kind of colour vision."""
+
+_UNREACHED, _REFUSED = (1.0, 1.0, 1.0, 1.0), (0.85, 0.85, 0.85, 1.0)
+
+
+def draw_map(label: str, judge: Judge, survey: ReachMap) -> Figure:
+    area, length = survey.area, judge.units.length
+    axes, searched = slice_axes(judge, area), judge.arm.most_solutions == 1
+    image = np.full((*survey.found.shape, 4), _UNREACHED)
+    keys = []
+
+    def paint(cells: np.ndarray, colour: tuple[float, float, float, float], meaning: str) -> None:
+        if cells.any():
+            image[cells] = colour
+            keys.append(Patch(facecolor=colour, edgecolor="0.4", linewidth=0.5, label=meaning))
+
+    reached = survey.allowed > 0
+    if survey.dexterity is None:
+        # The counts that occur share out the whole scale, which keeps neighbours as far apart as can be.
+        counts = np.unique(survey.allowed[reached]).tolist()
+        for count, shade in zip(counts[::-1], np.linspace(0.0, 1.0, len(counts)) if counts[1:] else [0.4]):
+            paint(survey.allowed == count, _SCALE(shade), "solved" if searched else counted(count, "solution"))
+    else:
+        image[reached] = _SCALE(survey.dexterity[reached])
+        bar = axes.inset_axes((1.04, 0.0, 0.04, 0.65))
+        axes.figure.colorbar(ScalarMappable(Normalize(0.0, 1.0), _SCALE), cax=bar, label="best dexterity (0: singular)")
+    paint((survey.found > 0) & ~reached, _REFUSED, "in reach, but refused")
+    paint(survey.found == 0, _UNREACHED, "none found" if searched else "out of reach")
+
+    left, right, bottom, top = map(length.from_si, area.extent())
+    axes.imshow(image, origin="lower", extent=(left, right, bottom, top), interpolation="none")
+    room = draw_room(axes, judge, area) if survey.limited else []
+    add_legend(axes, [*keys, *room, mark(axes, judge, area.flat(area.centre), "first joint", "o", 7)])
+    axes.set_title(_title(label, judge, survey))
+    return axes.figure  # type: ignore[return-value]
+
+
+def _title(label: str, judge: Judge, survey: ReachMap) -> str:
+    area, length = survey.area, judge.units.length
+    plane = f"{'xyz'[area.axis]} = {length.brief(area.value)} {length.name}"
+    heeded = ["within the joint limits" if survey.limited else "geometry alone"]
+    if survey.limited:
+        rules = judge.settings.rules
+        heeded += ["clear of the room"] * bool(judge.settings.room)
+        heeded += [rules.wish.text] * bool(rules.wish.ruled_out)
+        heeded += [f"dexterity ≥ {rules.min_dexterity:g}"] * (rules.min_dexterity > 0.0)
+    if survey.rpy:
+        heeded.append(f"hand at rpy {judge.units.rpy(survey.rpy)}")
+    return f"{literal(label)} in the plane {plane}\n{', '.join(heeded)}"

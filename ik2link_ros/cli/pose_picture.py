@@ -1,0 +1,115 @@
+"""Drawing the solutions for a target: together for a planar arm, and side by side for an arm in space."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ..solver.geometry import Vector
+from ..solver.results import Joints
+from .drawing import ROOM_COLOUR, add_legend, draw_room, literal, mark, slice_axes
+from .judge import Judge, Verdict
+from .output import counted
+from .slices import Slice
+
+# From Okabe and Ito's palette for colour-blind readers. Width and dashes say the same again.
+_CLOSEST = {"color": "#0072b2", "linewidth": 3.5, "marker": "o"}
+_ALLOWED = {"color": "#e69f00", "linewidth": 2.0, "marker": "o"}
+_REFUSED = {"color": "0.45", "linewidth": 1.5, "marker": "o", "linestyle": "--"}
+_CURRENT = {"color": "0.7", "linewidth": 1.5, "marker": ".", "linestyle": ":"}
+
+
+def draw_solutions(label: str, judge: Judge, target: Vector, verdicts: list[Verdict]) -> Figure:
+    title = f"{literal(label)}: {counted(len(verdicts), 'solution')} for {judge.units.point(target)}"
+    if plane := judge.arm_plane():
+        return _in_plane(title, judge, plane, target, verdicts)
+    return _in_space(title, judge, target, verdicts)
+
+
+def _in_plane(title: str, judge: Judge, plane: tuple[int, float], target: Vector, verdicts: list[Verdict]) -> Figure:
+    centre = judge.frame_from_base.apply(judge.arm.chain.joints[0].origin.translation)
+    area = Slice(*plane, centre, max(judge.arm.reach, *(abs(a - b) for a, b in zip(target, centre))))
+    axes = slice_axes(judge, area)
+    room = draw_room(axes, judge, area)
+    poses = [(verdict.solution.q, _style(verdict), _caption(n, verdict, ", ")) for n, verdict in enumerate(verdicts, 1)]
+    if judge.current:
+        poses.append((judge.current, _CURRENT, "current"))
+    arms = [axes.plot(*_points(judge, q).T[list(area.axes)], label=words, **style)[0] for q, style, words in poses]
+    marks = [
+        mark(axes, judge, area.flat(target), "target", "X", 11),
+        mark(axes, judge, area.flat(centre), "first joint", "s"),
+    ]
+    add_legend(axes, [*arms, *marks, *room])
+    axes.set_title(title)
+    return axes.figure  # type: ignore[return-value]
+
+
+def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict]) -> Figure:
+    """A panel for each solution, since those that differ only in the wrist would hide each other."""
+    length = judge.units.length
+    poses = [(verdict.solution.q, _style(verdict), _caption(n, verdict, "\n")) for n, verdict in enumerate(verdicts, 1)]
+    if judge.current or not poses:
+        poses.append((judge.current or judge.settings.rest_pose, _CURRENT, "current" if judge.current else "at rest"))
+    everything = np.vstack([np.divide(target, length.size), *(_points(judge, q) for q, _, _ in poses)])
+    middle = (everything.min(axis=0) + everything.max(axis=0)) / 2
+    half = 0.55 * max(np.ptp(everything, axis=0).max(), length.from_si(0.01))
+    edges = list(_room_edges(judge, middle * length.size, half * length.size))
+
+    columns = min(len(poses), 4)
+    rows = math.ceil(len(poses) / columns)
+    height = 3.3 * rows + 0.9
+    figure = Figure(figsize=(3.4 * columns, height))
+    figure.subplots_adjust(0.02, 0.6 / height, 0.94, 1 - 0.8 / height, wspace=0.2, hspace=0.35)
+    for index, (q, style, words) in enumerate(poses, 1):
+        axes: Any = figure.add_subplot(rows, columns, index, projection="3d")
+        for edge in edges:
+            axes.plot(*(edge / length.size).T, color=ROOM_COLOUR, linewidth=0.7)
+        points = _points(judge, q)
+        axes.plot(*points.T, markersize=4, **style)
+        keys = [mark(axes, judge, target, "target", "X"), mark(axes, judge, points[0] * length.size, "base", "s", 7)]
+        for name, centre in zip("xyz", middle):
+            axes.set(**{f"{name}lim": (centre - half, centre + half), f"{name}label": f"{name} ({length.name})"})
+        axes.set_box_aspect((1, 1, 1))
+        axes.view_init(elev=18, azim=-65)
+        axes.locator_params(nbins=3)
+        axes.tick_params(labelsize=7, pad=0)
+        axes.set_title(words, fontsize=9, fontweight="bold" if style is _CLOSEST else "normal")
+    keys += [Line2D([], [], color=ROOM_COLOUR, label="ceiling or keep-out")] * bool(edges)
+    figure.legend(handles=keys, loc="lower center", ncol=len(keys), frameon=False)
+    figure.suptitle(f"{title}, {judge.frame} frame", y=1.0, fontsize=11)
+    return figure
+
+
+def _room_edges(judge: Judge, middle: np.ndarray, half: float) -> Iterator[np.ndarray]:
+    """The edges of the keep-outs and the ceiling, cut down to the view, in the user's frame."""
+    room = judge.settings.room
+    frame_from_world = judge.frame_from_base @ judge.settings.world_from_base.inverse()
+    centre = np.array(frame_from_world.inverse().apply(tuple(middle)))
+    boxes = [(box.low, box.high) for box in room.boxes]
+    if (height := room.ceiling_height) is not None:
+        boxes.append(((-math.inf, -math.inf, height), (math.inf, math.inf, height)))
+    for low, high in boxes:
+        ends = np.array([np.maximum(low, centre - half), np.minimum(high, centre + half)])
+        if (ends[0] <= ends[1]).all():
+            for a, b in itertools.combinations(set(itertools.product(*ends.T.tolist())), 2):
+                if sum(u != v for u, v in zip(a, b)) == 1:
+                    yield np.array([frame_from_world.apply(a), frame_from_world.apply(b)])
+
+
+def _points(judge: Judge, q: Joints) -> np.ndarray:
+    """From the face that is bolted down to the hand, in the user's frame and units."""
+    points = [judge.arm.mount_from_base.inverse().translation, *judge.arm.chain.skeleton(q).points]
+    return np.array([judge.frame_from_base.apply(point) for point in points]) / judge.units.length.size
+
+
+def _style(verdict: Verdict) -> dict[str, Any]:
+    return _REFUSED if verdict.refusal else _CLOSEST if verdict.closest else _ALLOWED
+
+
+def _caption(number: int, verdict: Verdict, joiner: str) -> str:
+    outcome = f"refused: {verdict.refusal.reason}" if verdict.refusal else "closest" if verdict.closest else "allowed"
+    return f"{number}. {verdict.solution.posture or 'solution'}{joiner}{outcome}"

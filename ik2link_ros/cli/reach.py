@@ -1,0 +1,122 @@
+"""`ik2link reach`: solving each cell of a slice through the workspace."""
+
+import math
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..solver import Arm, Ik2linkError, Refusal, Solution
+from ..solver.geometry import Transform
+from .judge import Judge
+from .named_arm import named_arm
+from .output import SOLVED, Progress, print_table, printable, to_json
+from .picture_file import PictureFile
+from .slices import Slice
+
+_FLANGE_DOWN = (math.pi, 0.0, 0.0)
+
+
+class ReachMap(NamedTuple):
+    """Each array has a row of cells for each step up the slice."""
+
+    area: Slice
+    rpy: Sequence[float] | None
+    limited: bool
+    """Whether the limits and the room were heeded."""
+    found: np.ndarray
+    allowed: np.ndarray
+    dexterity: np.ndarray | None
+    """The best of the allowed solutions, if it was asked for."""
+
+
+def reach(options: Namespace) -> int:
+    named = named_arm(options)
+    judge = Judge(named.configuration.settings, options)
+    area, rpy = _area(judge, options.slice), _orientation(judge, options.rpy)
+    file = PictureFile(options.output, (options.config, options.urdf))
+    # An even side keeps the cells' centres off the first axis, where every pose is singular.
+    side = math.isqrt(options.cells or _usual_cells(judge.arm)) // 2 * 2
+    survey = _survey(judge, area, rpy, side, not options.no_limits, options.dexterity)
+
+    from .map_picture import draw_map
+
+    file.save(lambda: draw_map(named.label, judge, survey))
+    _report(options, judge, survey)
+    return SOLVED
+
+
+def _usual_cells(arm: Arm) -> int:
+    """A search, which gives one solution, and an offset wrist, which gives 16, take far longer for each cell."""
+    return {1: 2_500, 16: 10_000}.get(arm.most_solutions, 40_000)
+
+
+def _area(judge: Judge, asked: tuple[int, float] | None) -> Slice:
+    """A square about the first joint that holds all that the arm can reach."""
+    centre = judge.frame_from_base.apply(judge.arm.chain.joints[0].origin.translation)
+    own, length = judge.arm_plane(), judge.units.length
+    axis, value = (asked[0], length.to_si(asked[1])) if asked else own or (1, centre[1])
+    if judge.arm.plane and own is None:
+        raise Ik2linkError(f"the arm's plane is square to no axis of the {judge.frame} frame; try the other --frame")
+    if own and (axis != own[0] or abs(value - own[1]) > judge.settings.plane_tolerance):
+        plane = f"{'xyz'[own[0]]} = {length.show(own[1])} {length.name}"
+        raise Ik2linkError(f"in the {judge.frame} frame this arm moves in the plane {plane}; leave --slice out")
+    if abs(value - centre[axis]) > judge.arm.reach:
+        raise Ik2linkError(
+            f"the slice is {abs(length.from_si(value - centre[axis])):g} {length.name} from the first joint, "
+            f"and the arm reaches at most {length.show(judge.arm.reach)} {length.name}"
+        )
+    if judge.arm.reach == 0.0:
+        raise Ik2linkError("the hand is on the first joint and cannot move away, so there is nothing to map")
+    return Slice(axis, value, centre, judge.arm.reach)
+
+
+def _orientation(judge: Judge, asked: Sequence[float] | None) -> Sequence[float] | None:
+    if judge.arm.takes_pose:
+        return [judge.units.angle.to_si(angle) for angle in asked] if asked else _FLANGE_DOWN
+    if asked:
+        raise Ik2linkError("an arm of under six joints takes only a position; leave --rpy out")
+    return None
+
+
+def _survey(
+    judge: Judge, area: Slice, rpy: Sequence[float] | None, side: int, limited: bool, with_dexterity: bool
+) -> ReachMap:
+    found, allowed, best = np.zeros((side, side), int), np.zeros((side, side), int), np.zeros((side, side))
+    left, right, bottom, top = area.extent()
+    # The odd marks of a scale with half steps are the cells' centres.
+    acrosses, ups = (np.linspace(*ends, 2 * side + 1)[1::2].tolist() for ends in ((left, right), (bottom, top)))
+    with Progress(side * side, " cells") as progress:
+        for row, up in enumerate(ups):
+            for column, across in enumerate(acrosses):
+                progress.reach(row * side + column)
+                goal = judge.goal(area.point(across, up), rpy)
+                if isinstance(goal, Refusal) or not (solutions := judge.solutions(goal)):
+                    continue
+                good = _allowed(judge, goal, solutions) if limited else solutions
+                found[row, column], allowed[row, column] = len(solutions), len(good)
+                if with_dexterity:
+                    best[row, column] = max((judge.arm.dexterity_at(q) for q, _ in good), default=0.0)
+    return ReachMap(area, rpy, limited, found, allowed, best if with_dexterity else None)
+
+
+def _allowed(judge: Judge, goal: Transform, solutions: list[Solution]) -> list[Solution]:
+    good = [solution for solution in solutions if judge.refuse(solution) is None]
+    # A search gives one solution at first, and the node would ask it for more.
+    if not good and judge.arm.most_solutions == 1 and isinstance(other := judge.command(goal), Solution):
+        return [other]
+    return good
+
+
+def _report(options: Namespace, judge: Judge, survey: ReachMap) -> None:
+    side, length = len(survey.allowed), judge.units.length
+    size = length.from_si(2 * survey.area.half_width / side)
+    cells = {count: total for count, total in enumerate(np.bincount(survey.allowed.ravel()).tolist()) if total}
+    if options.json:
+        units = judge.units.names()
+        answer = {"file": options.output, "units": units, "cells": side**2, "cell_size": size}
+        print(to_json(answer | {"cells_by_solutions": cells}))
+    else:
+        print(printable(f"{options.output}: {side} by {side} cells of {size:.3g} {length.name}"))
+        print_table([["solutions", "cells"], *([str(count), str(n)] for count, n in cells.items())], numeric=(0, 1))

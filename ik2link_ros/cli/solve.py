@@ -1,0 +1,116 @@
+"""`ik2link solve`: every solution for one target, and the one that the node would take."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from ..solver import Ik2linkError, Refusal, Solution
+from ..solver.geometry import Vector
+from .judge import Judge, Verdict
+from .named_arm import named_arm
+from .output import REFUSED, SOLVED, counted, fixed, print_table, printable, tell, to_json
+
+
+def solve(options: Namespace) -> int:
+    named = named_arm(options)
+    judge = Judge(named.configuration.settings, options)
+    rpy = options.rpy and [judge.units.angle.to_si(angle) for angle in options.rpy]
+    if rpy and not judge.arm.takes_pose:
+        tell("ik2link: --rpy is not used: an arm of under six joints takes only a position")
+        rpy = None
+    if options.csv is not None:
+        if options.target or options.plot is not None:
+            raise Ik2linkError("--csv takes its targets from the file, so it goes with neither X Y Z nor --plot")
+        from .solve_file import solve_file
+
+        return solve_file(options.csv, judge, rpy, options.json)
+
+    position = _position(options.target, judge)
+    if judge.arm.takes_pose and not (rpy or judge.current):
+        down = "180" if options.degrees else "3.14159265"
+        raise Ik2linkError(
+            f"this arm needs the hand's orientation: --rpy {down} 0 0 points it down, and --current keeps it as it is"
+        )
+    goal = judge.goal(position, rpy)
+    command = goal if isinstance(goal, Refusal) else judge.command(goal)
+    verdicts = [] if isinstance(goal, Refusal) else judge.verdicts(goal, command)
+
+    if options.plot is not None:
+        from .picture_file import PictureFile
+
+        file = PictureFile(options.plot, (options.config, options.urdf))
+        from .pose_picture import draw_solutions
+
+        file.save(lambda: draw_solutions(named.label, judge, position, verdicts))
+    if options.json:
+        print(to_json(_for_programs(judge, verdicts, command)))
+    elif verdicts:
+        _print_for_people(judge, verdicts, command)
+    if isinstance(command, Refusal):
+        tell(f"ik2link: {command.reason}: {judge.units.reword(command.detail)}")
+        return REFUSED
+    return SOLVED
+
+
+def _position(numbers: Sequence[float], judge: Judge) -> Vector:
+    values, z = [judge.units.length.to_si(number) for number in numbers], judge.usual_z()
+    if len(values) == 2 and z is not None:
+        return (values[0], values[1], z)
+    if len(values) == 3:
+        return (values[0], values[1], values[2])
+    form = "X Y Z" if z is None else "X Y [Z]"
+    hint = "an orientation goes after --rpy" if len(values) > 3 else "or give --csv FILE"
+    raise Ik2linkError(
+        f"in the {judge.frame} frame this arm's target is {form}, not {counted(len(values), 'number')}; {hint}"
+    )
+
+
+def _for_programs(judge: Judge, verdicts: list[Verdict], command: Solution | Refusal) -> dict[str, Any]:
+    def why(refusal: object) -> dict[str, str | None]:
+        if isinstance(refusal, Refusal):
+            return {"reason": refusal.reason, "detail": judge.units.reword(refusal.detail)}
+        return {"reason": None, "detail": None}
+
+    solutions = [
+        {
+            "q": judge.shown(solution.q),
+            "posture": solution.posture,
+            "dexterity": judge.arm.dexterity_at(solution.q),
+            "allowed": refusal is None,
+            "closest": closest,
+            **why(refusal),
+        }
+        for solution, refusal, closest in verdicts
+    ]
+    return {
+        "joint_names": judge.arm.joint_names,
+        "units": judge.units.names(),
+        "solutions": solutions,
+        "command": judge.shown(command.q) if isinstance(command, Solution) else None,
+        **why(command),
+    }
+
+
+def _print_for_people(judge: Judge, verdicts: list[Verdict], command: Solution | Refusal) -> None:
+    units = judge.joint_units
+    rows = [
+        ["", *judge.arm.joint_names, "posture", "dexterity", "allowed"],
+        ["", *(unit.name for unit in units), "", "", ""],
+    ]
+    notes = []
+    for number, ((q, posture), refusal, closest) in enumerate(verdicts, 1):
+        values = [unit.show(value) for unit, value in zip(units, q)]
+        allowed = f"no: {refusal.reason}" if refusal else "yes, closest" if closest else "yes"
+        dexterity = fixed(judge.arm.dexterity_at(q), 3)
+        rows.append([f"{'*' * closest} {number}".strip(), *values, posture, dexterity, allowed])
+        if refusal:
+            notes.append(f"{number}: {judge.units.reword(refusal.detail)}")
+        elif closest and isinstance(command, Solution):
+            turned = [unit.show(value) for unit, value in zip(units, command.q)]
+            if turned != values:
+                notes.append(f"{number}: from --current, the node would command it as {' '.join(turned)}")
+    if judge.arm.most_solutions == 1:
+        notes.append("This arm is solved by a search, so there may be other solutions.")
+    print_table(rows, numeric=[*range(len(units) + 1), len(units) + 2])
+    if notes:
+        print("", *map(printable, notes), sep="\n")

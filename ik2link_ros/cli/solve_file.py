@@ -1,0 +1,164 @@
+"""`ik2link solve --csv`: an answer for each row of a file, written as soon as it is known."""
+
+import csv
+import io
+import os
+import re
+import stat
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+from ..solver import Ik2linkError, Refusal, Solution
+from .columns import ORIENTATION, POSITION
+from .judge import Judge
+from .output import BAD_INPUT, REFUSED, SOLVED, Progress, counted, tell, to_json
+from .target_file import TargetFile, TargetRow
+from .text_rows import read_lines
+
+_BAD_ROW = "invalid_target"
+_FORMULA = ("=", "+", "-", "@")
+_SIGNED_NUMBER = re.compile(r"[-+][\d.,]*")
+
+
+def solve_file(path: str, judge: Judge, rpy: Sequence[float] | None, as_json: bool) -> int:
+    name = "standard input" if path == "-" else path
+    tally: Counter[int] = Counter()
+    with _open(path) as file:
+        size = _size(file, name)
+        targets = TargetFile(name, read_lines(file, name), judge.units, judge.arm.takes_pose)
+        solver = _RowSolver(name, targets, judge, rpy)
+        writer = (_JsonWriter if as_json else _CsvWriter)(targets.headers, judge)
+        # Rows that scroll by on a terminal show their own progress, and would tear a bar.
+        with Progress(size, "B" if size else " rows", wanted=not sys.stdout.isatty()) as progress:
+            for count, row in enumerate(targets):
+                answer = solver.answer(row)
+                status = SOLVED
+                if isinstance(answer, Refusal):
+                    status = BAD_INPUT if answer.reason == _BAD_ROW else REFUSED
+                    if status == BAD_INPUT:
+                        progress.tell(f"ik2link: {name}, {answer.detail}")
+                writer.write(row, answer)
+                tally[status] += 1
+                if count % 64 == 0:
+                    progress.reach(count if size is None or file.closed else file.tell())
+        writer.finish()
+    sys.stdout.flush()
+    summary = f"{tally[SOLVED]} solved, {tally[REFUSED]} refused, {tally[BAD_INPUT]} unreadable"
+    tell(f"{counted(tally.total(), 'row')}: {summary}")
+    return max(tally, default=SOLVED)
+
+
+def _open(path: str) -> io.BufferedReader:
+    try:
+        return open(0, "rb", closefd=False) if path == "-" else open(os.path.expanduser(path), "rb")  # noqa: SIM115
+    except (OSError, ValueError) as error:
+        raise Ik2linkError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _size(file: io.BufferedReader, name: str) -> int | None:
+    """Its bytes; None for a pipe. Raises if the answers would be added to it, and read again without end."""
+    status = os.fstat(file.fileno())
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    try:
+        is_output = os.path.samestat(status, os.fstat(sys.stdout.fileno()))
+    except OSError:
+        is_output = False
+    if is_output:
+        raise Ik2linkError(f"{name} is also where the answers would go; send them to another file")
+    return status.st_size
+
+
+class _RowSolver:
+    """Fills in what a row may leave out: the z of a planar arm, and the orientation."""
+
+    def __init__(self, name: str, targets: TargetFile, judge: Judge, rpy: Sequence[float] | None) -> None:
+        self._judge, self._rpy = judge, rpy
+        self._usual = {} if (z := judge.usual_z()) is None else {"z": z}
+        self._needs_orientation = judge.arm.takes_pose and not (rpy or judge.current)
+        if "z" not in (*targets.columns, *self._usual):
+            raise Ik2linkError(f"{name} has no column z, which this arm's targets need in the {judge.frame} frame")
+        missing = [angle for angle in ORIENTATION if angle not in targets.columns]
+        if missing and (len(missing) < 3 or self._needs_orientation):
+            raise Ik2linkError(
+                f"{name} has no column {' or '.join(missing)}; this arm needs all of roll, pitch and yaw, "
+                "or none of them and --rpy"
+            )
+
+    def answer(self, row: TargetRow) -> Solution | Refusal:
+        given = self._usual | row.coordinates
+        oriented = self._needs_orientation or not given.keys().isdisjoint(ORIENTATION)
+        empty = [name for name in POSITION + ORIENTATION * oriented if name not in given]
+        if row.problem or empty:
+            return Refusal(_BAD_ROW, f"line {row.line}: {row.problem or f'{empty[0]} is empty'}")
+        rpy = [given[name] for name in ORIENTATION] if oriented else self._rpy
+        goal = self._judge.goal((given["x"], given["y"], given["z"]), rpy)
+        answer = goal if isinstance(goal, Refusal) else self._judge.command(goal)
+        if isinstance(answer, Refusal):
+            return Refusal(answer.reason, self._judge.units.reword(answer.detail))
+        return answer
+
+
+class _CsvWriter:
+    """The file's own columns and then the answer, always with commas and decimal points."""
+
+    def __init__(self, headers: list[str], judge: Judge) -> None:
+        self._judge = judge
+        self._writer = csv.writer(sys.stdout, lineterminator="\n")
+        self._no_solution = [""] * (len(judge.joint_units) + 2)
+        added = [*judge.arm.joint_names, "posture", "dexterity", "reason", "detail"]
+        self._writer.writerow(map(_as_text, [*headers, *_distinct(added, headers)]))
+
+    def write(self, row: TargetRow, answer: Solution | Refusal) -> None:
+        cells = [f"{row.numbers[k]:.15g}" if k in row.numbers else _as_text(cell) for k, cell in enumerate(row.cells)]
+        if isinstance(answer, Refusal):
+            cells += [*self._no_solution, answer.reason, _as_text(answer.detail)]
+        else:
+            cells += [f"{value:.12g}" for value in self._judge.shown(answer.q)]
+            cells += [answer.posture, f"{self._judge.arm.dexterity_at(answer.q):.4f}", "", ""]
+        self._writer.writerow(cells)
+
+    def finish(self) -> None:
+        """A CSV file has no ending."""
+
+
+class _JsonWriter:
+    """One object, written in pieces, whose `solutions` has an entry for each row."""
+
+    def __init__(self, headers: list[str], judge: Judge) -> None:
+        self._judge, self._headers, self._separator = judge, _distinct(headers), "\n"
+        head = to_json({"joint_names": judge.arm.joint_names, "units": judge.units.names()})
+        print(head.removesuffix("}"), '"solutions": [', sep=", ", end="")
+
+    def write(self, row: TargetRow, answer: Solution | Refusal) -> None:
+        cells = {header: row.numbers.get(k, cell) for k, (header, cell) in enumerate(zip(self._headers, row.cells))}
+        entry = {"line": row.line, "cells": cells, **dict.fromkeys(("q", "posture", "dexterity", "reason", "detail"))}
+        if isinstance(answer, Refusal):
+            entry |= answer._asdict()
+        else:
+            dexterity = self._judge.arm.dexterity_at(answer.q)
+            entry |= {"q": self._judge.shown(answer.q), "posture": answer.posture, "dexterity": dexterity}
+        print(self._separator + to_json(entry), end="")
+        self._separator = ",\n"
+
+    def finish(self) -> None:
+        print("\n]}")
+
+
+def _as_text(cell: str) -> str:
+    """An apostrophe in front keeps a spreadsheet from running the cell as a formula."""
+    return f"'{cell}" if cell.startswith(_FORMULA) and not _SIGNED_NUMBER.fullmatch(cell) else cell
+
+
+def _distinct(names: list[str], taken: Sequence[str] = ()) -> list[str]:
+    """The names, with a number after any that would hide another column."""
+    used, counts, distinct = set(taken), Counter[str](), []
+    for name in names:
+        new = name
+        while new in used:
+            counts[name] += 1
+            new = f"{name}_{counts[name] + 1}"
+        used.add(new)
+        distinct.append(new)
+    return distinct
