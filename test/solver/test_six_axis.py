@@ -95,6 +95,24 @@ def test_newton_from_many_starts_finds_nothing_more(name, kind):
     assert compared
 
 
+@pytest.mark.parametrize("height", [-0.4, 0.0, 0.3])
+def test_tool_down_solutions_that_are_about_to_merge_are_all_kept(height):
+    arm, generator = named("hc10"), np.random.default_rng(5)
+
+    def pose(x):
+        return Transform.from_rpy((x, 0.1, height), (math.pi, 0, 0.4)).matrix()
+
+    near, far = 0.3, 1.3
+    count = len(arm.solve(pose(near)))
+    for _ in range(30):
+        middle = (near + far) / 2
+        near, far = (middle, far) if len(arm.solve(pose(middle))) == count else (near, middle)
+    for x in near + np.outer((-1, 1), (1e-3, 1e-4, 1e-5, 1e-6)).ravel():
+        found = checked_solutions(arm, pose(x))
+        assert (len(found) == count) == (x < near)
+        assert all(gap(q, found) < 1e-6 for q in regular_solutions(arm, pose(x), generator))
+
+
 @pytest.mark.parametrize("name", ONE_OF_EACH)
 def test_an_arm_at_a_singular_pose_stays_where_it_is(name):
     arm, generator = named(name), np.random.default_rng(3)

@@ -17,7 +17,7 @@ from ..six_axis.elimination import FINE, READINGS, Elimination
 from ..six_axis.newton import Newton
 from ..six_axis.singular import distinct_solutions
 
-_COARSE, _ROUGH = 2e-4, 3e-3
+_COARSE = (2e-5, 2e-4, 3e-3)
 """Bends of the links. The coarser, the better behaved the algebra, and the more is left to Newton."""
 
 _UPRIGHT = 1e-4
@@ -51,14 +51,17 @@ class OffsetWrist(SixAxis):
         generator = random.Random(0)
         poses = [[generator.uniform(-math.pi, math.pi) for _ in range(6)] for _ in range(4 * _PROBES)]
         goals = [chain.skeleton(q).hand for q in sorted(poses, key=self._dexterity)[-_PROBES:]]
-        fine, coarse = ([Elimination(chain, reading, bend) for reading in READINGS] for bend in (FINE, _COARSE))
-        self._tries = self._best_of(fine, goals)
         upright = [self._stood_up(goal) for goal in goals]
-        self._upright_tries = self._best_of(fine, upright) or self._best_of(coarse, upright)
-        readings = dict.fromkeys(tried.reading for tried in (*self._tries, *self._upright_tries)) or READINGS
+        self._tries = self._best_readings(FINE, goals)
+        self._upright_tries = next(filter(None, (self._best_readings(bend, upright) for bend in (FINE, *_COARSE))), [])
+
+        # Two solutions that one bend merges and makes complex, the opposite bend draws apart.
+        readings = [tried.reading for tried in (*self._upright_tries[:2], *self._tries[:1])] or list(READINGS)
         self._pool = [
-            *(elimination for elimination in coarse if elimination.reading in readings),
-            *(Elimination(chain, reading, _ROUGH) for reading in list(readings)[:2]),
+            Elimination(chain, reading, sign * bend)
+            for index, bend in enumerate(_COARSE)
+            for reading in dict.fromkeys((readings[0], readings[index % len(readings)]))
+            for sign in (1.0, -1.0)
         ]
 
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
@@ -87,7 +90,8 @@ class OffsetWrist(SixAxis):
             return None
         if len(roots.nearly_real):
             ends, misses = self._newton.settle(roots.nearly_real, pose)
-            if not _alike(ends[misses < 1e-5], q).any(axis=1).all():
+            # A miss that the bend could explain proves nothing.
+            if not _alike(ends[misses < 1e-5 + 10.0 * elimination.bend], q).any(axis=1).all():
                 return None
         return q if np.count_nonzero(_alike(q, q)) == len(q) else None
 
@@ -99,10 +103,11 @@ class OffsetWrist(SixAxis):
         in_order = sorted(zip(map(_RANK.get, postures), rounded, rows, postures))
         return [Solution(tuple(row), posture) for _, _, row, posture in in_order]
 
-    def _best_of(self, tries: list[Elimination], goals: list[Transform]) -> list[Elimination]:
-        """The tries that most often leave no doubt; among equals, the first."""
+    def _best_readings(self, bend: float, goals: list[Transform]) -> list[Elimination]:
+        """The eliminations with this bend that most often leave no doubt; among equals, the first."""
         scores: dict[Elimination, int] = {}
-        for elimination in tries:
+        for reading in READINGS:
+            elimination = Elimination(self.chain, reading, bend)
             score = sum(self._beyond_doubt(elimination, goal) is not None for goal in goals)
             if score > len(goals) / 2:
                 scores[elimination] = score

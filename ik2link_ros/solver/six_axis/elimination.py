@@ -54,6 +54,9 @@ _MOST_CONDITION = 1e6
 """The roots' errors grow with the square of the condition."""
 
 _REAL = 0.003
+"""A root with a smaller imaginary part must lead to a solution, or the roots are in doubt."""
+_NEARLY_REAL, _ROUGHLY_REAL = 0.012, 0.5
+"""How far from real a fine and a coarse bend can take a solution: where four meet, by its fourth root."""
 
 
 class Roots(NamedTuple):
@@ -61,23 +64,26 @@ class Roots(NamedTuple):
 
     real: np.ndarray
     nearly_real: np.ndarray
-    """The real parts of complex roots that the bend may have made of a singular solution."""
+    """The real parts of complex roots that the bend may have made of solutions at or near a singular pose."""
 
 
 class Elimination:
-    """One reading of an arm's loop, with its links bent by about `bend`, in radians and sizes of the arm."""
+    """One reading of an arm's loop, with its links bent by about `bend`, in radians and sizes of the arm.
+
+    A negative bend is the exact opposite of the positive one.
+    """
 
     def __init__(self, chain: Chain, reading: tuple[int, int], bend: float) -> None:
         self.reading = first, self._direction = reading
+        self.bend = abs(bend)
         self._size = sum(math.hypot(*link.translation) for link in chain.links[1:6]) / 3 or 1.0
-        generator = random.Random(f"{reading} {bend}")
+        generator = random.Random(f"{reading} {self.bend}")
         # Angles are counted from odd zeros, so that no round joint value has an infinite tangent.
         zeros = [generator.uniform(0.2, 1.3) for _ in range(6)]
         self._zeros = np.array(zeros)
-        self._bend = bend
         links = []
         for link, zero in zip(chain.links, [*zeros, 0.0]):
-            noise = [generator.uniform(-bend, bend) for _ in range(6)]
+            noise = [bend * generator.uniform(-1.0, 1.0) for _ in range(6)]
             bent = self._scaled(link) @ Transform.from_rpy(noise[:3], noise[3:])
             links.append(bent @ Transform.about(Z, zero))
         self._base, *links, self._hand = links
@@ -125,8 +131,8 @@ class Elimination:
         inverse = np.linalg.inv(matrix[:, 24:])
         if not gains[-1] > 0.0 or (sure and not self._is_sound(gains[-1] / gains[0], matrix[:, 24:], inverse)):
             raise np.linalg.LinAlgError("the matrix may be singular for every c")
-        # Where four solutions meet, a bend moves them by its fourth root.
-        c, imaginary, powers = _eigenvalues(inverse @ matrix[:, :24], 2.0 * self._bend**0.25 if sure else 0.6)
+        most_imaginary = _NEARLY_REAL if sure and self.bend <= FINE else _ROUGHLY_REAL
+        c, imaginary, powers = _eigenvalues(inverse @ matrix[:, :24], most_imaginary)
 
         angles = np.zeros((len(c), 6))
         angles[:, 2] = c
@@ -147,10 +153,10 @@ class Elimination:
         up for those two. But it would also hide a curve, so there must be two such, and no third.
         `removal` is the inverse of the condition of removing a and b.
         """
-        if self._bend <= FINE:
+        if self.bend <= FINE:
             return np.abs(leading).max() * np.abs(inverse).max() < removal * _MOST_CONDITION
         gains = np.linalg.svd(leading, compute_uv=False).tolist()
-        return gains[-2] / gains[0] < 10.0 * self._bend < min(gains[-3] / gains[0], removal)
+        return gains[-2] / gains[0] < 10.0 * self.bend < min(gains[-3] / gains[0], removal)
 
     def _scaled(self, transform: Transform) -> Transform:
         x, y, z = transform.translation
@@ -176,6 +182,6 @@ def _eigenvalues(lower_powers: np.ndarray, most_imaginary: float) -> tuple[np.nd
     imaginary = 2.0 * np.abs(tangents.imag) / (1.0 + square)
     wanted = imaginary <= most_imaginary
     c = np.arctan2(2.0 * tangents.real, 1.0 - square)
-    # Real plus imaginary parts make a complex pair two starts, one on each side of the fold that parts them.
+    # Real plus imaginary parts make two different starts of a complex pair.
     powers = vectors[:12, wanted].T
     return c[wanted], imaginary[wanted], powers.real + powers.imag

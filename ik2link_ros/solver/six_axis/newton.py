@@ -19,8 +19,9 @@ _LOST = 0.1
 """A row that misses by this much after a plain step was not near a solution."""
 
 _LONGEST_STEP = 0.5
-_HOPEFUL = 1e-4
-"""A row that has missed by less gets more steps without gain: it may be following a curved valley."""
+_HOPEFUL = 5e-3
+"""A row that has missed by less gets more steps without gain: it may be in a curved valley, or between two
+solutions that lie close together."""
 _MOST_STEPS = 60
 
 

@@ -8,8 +8,8 @@ from .base import EXACT
 from .newton import Newton
 
 _SINGULAR = 1e-9
-_STRIDE = 0.25
-"""The longest step along a curve of solutions, in radians."""
+_LEAST_STRIDE = 0.0125
+"""Where a step of this many radians leaves the solutions, a curve of them has turned back, or there is none."""
 
 
 def distinct_solutions(newton: Newton, starts: np.ndarray, goal: np.ndarray, seed: Joints) -> np.ndarray:
@@ -22,9 +22,9 @@ def distinct_solutions(newton: Newton, starts: np.ndarray, goal: np.ndarray, see
         joints = _free_joints(newton, q, held)
         if (joints < 0).all():
             break
-        for_rows = np.flatnonzero(joints >= 0)
-        held[for_rows, joints[for_rows]] = True
-        q[for_rows] = _slide(newton, q[for_rows], goal, joints[for_rows], held[for_rows], np.array(seed))
+        rows = np.flatnonzero(joints >= 0)
+        held[rows, joints[rows]] = True
+        q[rows] = _slide(newton, q[rows], goal, joints[rows], held[rows], np.array(seed))
     return _once_each(newton, q, goal) if held.any() else q
 
 
@@ -69,7 +69,7 @@ def _slide(
     rows, strides = np.arange(len(q)), np.full(len(q), np.pi)
     for _ in range(30):
         left = wrap_all(seed[joints[rows]] - q[rows, joints[rows]])
-        going = (np.abs(left) > 1e-14) & (strides[rows] > _STRIDE / 20)
+        going = (np.abs(left) > 1e-14) & (strides[rows] > _LEAST_STRIDE)
         if not going.any():
             break
         rows, left = rows[going], left[going]
