@@ -20,12 +20,12 @@ setup(
         (f"share/{NAME}/examples", glob("examples/*.py")),
     ],
     python_requires=">=3.10",
-    install_requires=["numpy>=1.21", "PyYAML"],
+    install_requires=["numpy>=1.21", "PyYAML", "matplotlib", "tqdm"],
     extras_require={"test": ["pytest", "hypothesis"]},
     entry_points={
         "console_scripts": [
-            f"ik_node = {NAME}.nodes.main:ik_node",
-            f"sim_driver = {NAME}.nodes.main:sim_driver",
+            f"ik2link = {NAME}.cli.main:main",
+            *(f"{node} = {NAME}.nodes.main:{node}" for node in ("ik_node", "sim_driver", "target_range", "arm_model")),
         ]
     },
     zip_safe=False,

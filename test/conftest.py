@@ -1,4 +1,8 @@
 import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,3 +27,19 @@ def graph():
 
     with Graph() as graph:
         yield graph
+
+
+@pytest.fixture(scope="session")
+def source_copy(tmp_path_factory):
+    """The package's files, where a build can leave its litter."""
+    copy = tmp_path_factory.mktemp("workspace") / "src/ik2link_ros"
+    litter = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "install", "log")
+    return shutil.copytree(Path(__file__).parents[1], copy, ignore=litter)
+
+
+@pytest.fixture(scope="session")
+def colcon_install(source_copy):
+    pytest.importorskip("colcon_ros")
+    workspace = source_copy.parents[1]
+    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=workspace, check=True, timeout=120)
+    return workspace / "install"

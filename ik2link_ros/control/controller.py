@@ -214,8 +214,8 @@ class Controller:
         if self.settings.paced:
             self.stopped_by = f"a fault ({fault.reason}: {fault.detail})"
             detail += "; then call ~/resume"
+            self._turn_away_waiting(self._stopped())
         self._end("aborted", fault.reason, detail)
-        self._turn_away_waiting(self._stopped() if self.stopped_by else fault)
 
     def _end(self, outcome: str, reason: str = "", detail: str = "") -> None:
         if self._active:

@@ -50,9 +50,9 @@ class Feedback:
     def positions(self, now: float) -> Joints | Refusal:
         """Where the arm is, if every joint has been heard of lately."""
         age = now - self.heard_at
-        if age <= self._timeout:
-            return tuple(self._positions)
         missing = age == math.inf
+        if age <= self._timeout and not missing:
+            return tuple(self._positions)
         since = -math.inf if missing else now - self._timeout
         silent = ", ".join(name for name, arrival in zip(self._names, self._arrivals) if arrival <= since)
         doubt = f" ({self._doubt})" if self._doubt else ""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _USAGE = "usage: {} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=OTHER] ..."
 
-NODES = {"ik_node": "IkNode", "sim_driver": "SimDriver"}
+NODES = {"ik_node": "IkNode", "sim_driver": "SimDriver", "target_range": "TargetRange", "arm_model": "ArmModel"}
 """Each node's class, in the module of the node's name."""
 
 
@@ -23,6 +23,14 @@ def ik_node() -> int:
 
 def sim_driver() -> int:
     return run("sim_driver")
+
+
+def target_range() -> int:
+    return run("target_range")
+
+
+def arm_model() -> int:
+    return run("arm_model")
 
 
 def run(name: str) -> int:
@@ -52,8 +60,7 @@ def run(name: str) -> int:
 
     def end_on_signal() -> None:
         os.read(signalled, 1)
-        ending.set()
-        executor.wake()
+        end.trigger()
 
     try:
         try:
@@ -65,6 +72,7 @@ def run(name: str) -> int:
             return _fail(name, str(error) or type(error).__name__)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
+        end = node.create_guard_condition(ending.set)
         threading.Thread(target=end_on_signal, daemon=True).start()
         try:
             while not ending.is_set():

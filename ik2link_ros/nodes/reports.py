@@ -11,7 +11,7 @@ from ..control.controller import Controller
 from ..control.targets import Status
 from ..solver import Refusal
 from .arm_node import ArmNode
-from .messages import LIFESPAN, key_values, point_text, status_message, status_qos
+from .messages import LIFESPAN, key_values, status_message, status_qos
 
 _QUIET = 2.0
 """Seconds between log lines for one reason."""
@@ -35,7 +35,7 @@ class Reports:
             return
         self._logged[kind] = now, 0
         more = f" ({unsaid} more since the last such line)" if unsaid else ""
-        where = point_text(status.target.position)
+        where = ", ".join(f"{value:.5g}" for value in status.target.position)
         self._node.get_logger().warning(f"{status.outcome} ({where}): {status.reason}: {status.detail}{more}")
 
     def diagnose(self, controller: Controller, driver_listening: bool) -> None:

@@ -31,9 +31,6 @@ def robot_description(settings: Settings) -> str:
     chain, radius = settings.arm.chain, thickness(settings)
     *links, hand = link_names(settings)
     robot = Element("robot", name="ik2link_arm")
-    for name, rgba in _COLOURS.items():
-        SubElement(SubElement(robot, "material", name=name), "color", rgba=rgba)
-
     SubElement(robot, "link", name=settings.world_frame)
     base = SubElement(robot, "link", name=settings.base_frame)
     _rod(base, settings.arm.mount_from_base.inverse().translation, chain.joints[0].origin.translation, 1.5 * radius)
@@ -83,7 +80,7 @@ def _visual(link: Element, origin: Transform, material: str, shape: str, **sizes
     visual = SubElement(link, "visual")
     _origin(visual, origin)
     SubElement(SubElement(visual, "geometry"), shape, {name: f"{size:.6g}" for name, size in sizes.items()})
-    SubElement(visual, "material", name=material)
+    SubElement(SubElement(visual, "material", name=material), "color", rgba=_COLOURS[material])
 
 
 def _origin(parent: Element, origin: Transform) -> None:

@@ -32,6 +32,15 @@ def test_a_transform_that_never_comes_is_an_unknown_frame():
     rig.assert_one_outcome_each()
 
 
+def test_a_waiting_target_does_not_inherit_the_stall_of_another():
+    rig = Rig(at=(1.0, -2.0), tree=Tree(), stall_timeout=0.2)
+    rig.jammed = {0: 1.0, 1: -2.0}
+    rig.send(0.3, 0.1)
+    rig.send(0.3, 0.1, frame_id="camera")
+    rig.settle()
+    assert rig.outcomes() == ["accepted", "aborted stalled", "rejected unknown_frame"]
+
+
 @pytest.mark.parametrize("event", ["newer target", "stop"])
 def test_a_waiting_target_never_overtakes(event):
     tree = Tree()

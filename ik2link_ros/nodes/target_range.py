@@ -1,0 +1,164 @@
+"""`target_range`: the RViz side. A target to drag, the elbow menu, the singularity meter, and the room."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PointStamped, PoseStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
+
+from ..config.sources import Source
+from ..control.feedback import Feedback
+from ..solver.geometry import Transform, Vector
+from ..solver.posture import SIDE
+from ..solver.results import Joints, Refusal
+from ..views import overlay, room, traces
+from ..views.camera import Camera
+from ..views.shapes import Shape
+from ..views.stage import Stage
+from .arm_node import ArmNode
+from .errand import Errand
+from .following import Follower
+from .markers import Canvas, pose_message
+from .messages import feedback_qos, perishable_qos, set_time, stamp_text, status_qos, values_of, vector
+
+_FRAME_RATE = 30.0
+
+
+class TargetRange(ArmNode):
+    def __init__(self, sources: Sequence[Source]) -> None:
+        super().__init__("target_range", sources)
+        settings = self.configuration.settings
+        self._room, self._live = (
+            Canvas(self, f"target_range/{name}", settings.world_frame) for name in ("room", "live")
+        )
+        self._feedback = Feedback(settings.arm.joint_names, "joint_states", math.inf)
+        self._trail = traces.Trail()
+        self._target: Transform | None = None
+        """Where the ball is, in the world. It starts on the hand."""
+        self._refusal: Refusal | None = None
+        self._dragged = False
+        self._own_stamps: deque[str] = deque(maxlen=100)
+        self._on_configuration()
+        Follower(self, self._on_configuration)
+
+        self._points = self.create_publisher(PointStamped, "target", perishable_qos(depth=10))
+        self._poses = self.create_publisher(PoseStamped, "target_pose", perishable_qos(depth=10))
+        self._set_posture = Errand(self, SetParameters, f"{self.ik_node_name}/set_parameters", self._on_posture_set)
+        self.create_subscription(JointState, "joint_states", self._on_feedback, feedback_qos())
+        self.create_subscription(DiagnosticStatus, "target_status", self._on_status, status_qos())
+        self.create_subscription(PointStamped, "clicked_point", self._on_click, 10)
+        self._handle = None
+        if find_spec("interactive_markers"):
+            from .handle import Handle
+
+            self._handle = Handle(self, self._on_drag, self._on_menu)
+        else:
+            self.get_logger().warning("interactive_markers is not installed, so there is no target to drag")
+        self.steady_timer(1.0 / _FRAME_RATE, self._on_frame)
+        self.get_logger().info(f"ready: drag the ball in RViz, or publish targets on {self._points.topic_name}")
+
+    def finish(self) -> None:
+        if self._handle:
+            self._handle.close()
+
+    def _on_configuration(self) -> None:
+        self._stage = Stage(self.configuration.settings)
+        self._camera = Camera(self._stage)
+        self._ghosts: tuple[Joints, list[Shape]] = (), []
+        self._room.draw(room.room(self._stage) + overlay.hint(self._camera))
+
+    def _on_feedback(self, message: JointState) -> None:
+        self._feedback.hear(message.name, message.position, 0.0)
+
+    def _position(self) -> Joints | None:
+        q = self._feedback.positions(0.0)
+        return None if isinstance(q, Refusal) else q
+
+    def _on_frame(self) -> None:
+        stage, q = self._stage, self._position()
+        if q is None:
+            return
+        arm, hand = stage.settings.arm, stage.hand(q)
+        self._target = self._target or hand
+        if self._dragged:
+            self._send(self._target, turn=arm.takes_pose)
+        if q != self._ghosts[0]:
+            self._ghosts = q, traces.ghosts(stage, q)
+        shapes = self._ghosts[1] + overlay.meter(self._camera, arm.dexterity_at(q), self._refusal)
+        shapes += self._trail.extend(stage, hand.translation, time.monotonic())
+        if not arm.plane:
+            shapes += room.reach(stage, round(stage.place_of(self._target.translation)[2], 3))
+        if self._refusal:
+            shapes += overlay.reason(self._camera, self._target.translation, self._refusal)
+        self._live.draw(shapes)
+        if self._handle:
+            self._handle.show(stage, self._target, self._refusal is not None)
+
+    def _on_drag(self, pose: Transform) -> None:
+        """RViz reports every move of the mouse. The newest goes out with the next frame."""
+        if all(map(math.isfinite, pose.translation)):
+            self._target, self._dragged = pose._replace(translation=self._in_plane(pose.translation)), True
+
+    def _on_click(self, click: PointStamped) -> None:
+        if (point := self._in_world(vector(click.point), click.header.frame_id)) is None:
+            self._points.publish(click)  # the ik_node has tf, or says why not
+        elif q := self._position():
+            self._target = self._stage.hand(q)._replace(translation=self._in_plane(point))
+            self._send(self._target, turn=False)
+
+    def _on_menu(self, wish: str) -> None:
+        """An arm with a turning base stays on its side of it, so that only the elbow flips."""
+        if (q := self._position()) and wish != "any":
+            wish = " ".join([*(word for word in self._stage.settings.arm.posture_at(q).split() if word in SIDE), wish])
+        self._set_posture.send(SetParameters.Request(parameters=[Parameter("posture", value=wish).to_parameter_msg()]))
+
+    def _on_posture_set(self, response: Any) -> None:
+        if not response.results[0].successful:
+            self._refusal = Refusal("posture", response.results[0].reason)
+        elif q := self._position():
+            if self._refusal or self._target is None:
+                self._target = self._stage.hand(q)
+            self._dragged = True
+
+    def _on_status(self, status: DiagnosticStatus) -> None:
+        values = values_of(status)
+        if status.message in ("accepted", "rejected", "aborted"):
+            self._refusal = Refusal(values["reason"], values["detail"]) if values["reason"] else None
+        if values["stamp"] in self._own_stamps or self._dragged or not (q := self._position()):
+            return
+        # Another node's target: the ball goes there too.
+        x, y, z = map(float, values["target"].split(","))
+        if status.message == "reached":
+            self._target = self._stage.hand(q)
+        if status.message != "superseded" and (point := self._in_world((x, y, z), values["frame_id"])):
+            self._target = self._stage.hand(q)._replace(translation=point)
+
+    def _send(self, pose: Transform, turn: bool) -> None:
+        self._dragged = False
+        message = pose_message(pose)
+        target = PoseStamped(pose=message) if turn else PointStamped(point=message.position)
+        stamp = self.get_clock().now().nanoseconds
+        set_time(target.header.stamp, stamp)
+        target.header.frame_id = self._stage.settings.world_frame
+        self._own_stamps.append(stamp_text(stamp))
+        (self._poses if turn else self._points).publish(target)
+
+    def _in_world(self, point: Vector, frame: str) -> Vector | None:
+        """None for a point in a frame that only tf knows, or one far out of the picture."""
+        settings = self._stage.settings
+        if frame in ("", settings.base_frame):
+            point = settings.world_from_base.apply(point)
+        elif frame != settings.world_frame:
+            return None
+        return point if math.hypot(*self._stage.place_of(point)) < 5.0 else None
+
+    def _in_plane(self, point: Vector) -> Vector:
+        """A click lands on the surface of what is drawn, a little off a planar arm's plane."""
+        return self._stage.at(*self._stage.place_of(point)[:2]) if self._stage.settings.arm.plane else point

@@ -1,0 +1,58 @@
+"""What lies flat in the picture: the singularity meter, why a target was refused, and how to begin."""
+
+import textwrap
+
+from ..solver.geometry import Vector
+from ..solver.results import Refusal
+from .camera import Camera
+from .shapes import DARK, GREEN, GREY, RED, WHITE, YELLOW, Colour, Shape
+
+_METER_X = -1.3
+_METER_END = 0.55
+_TRACK: Colour = (0.3, 0.32, 0.38, 1.0)
+
+
+def meter_colour(level: float) -> Colour:
+    """Green up to 0.2, yellow at 0.5, and red from 0.8."""
+    start, end = (GREEN, YELLOW) if level < 0.5 else (YELLOW, RED)
+    part = min(max((level - (0.2 if level < 0.5 else 0.5)) / 0.3, 0.0), 1.0)
+    red, green, blue, alpha = (a + part * (b - a) for a, b in zip(start, end))
+    return (red, green, blue, alpha)
+
+
+def meter(camera: Camera, dexterity: float, refusal: Refusal | None) -> list[Shape]:
+    """A bar that fills as dexterity falls. A target past the rim, where dexterity ends, pegs it."""
+    pegged = refusal is not None and refusal.reason == "out_of_reach"
+    level = 1.0 if pegged else round(1.0 - dexterity, 2)
+    colour, filled = meter_colour(level), max(level, 0.02) * 2 * _METER_END
+    return [
+        camera.card("meter", colour, _METER_X, filled / 2 - _METER_END, (0.1, filled), front=0.02),
+        camera.card("meter", _TRACK, _METER_X, 0.0, (0.12, 2 * _METER_END + 0.02), front=0.01),
+        camera.text("meter", WHITE, _METER_X, _METER_END + 0.17, 0.065, "Singularity"),
+        camera.text("meter", colour, _METER_X, _METER_END + 0.08, 0.065, "out of reach" if pegged else f"{level:.0%}"),
+        camera.text("meter", GREY, _METER_X - 0.16, _METER_END - 0.02, 0.055, "locked"),
+        camera.text("meter", GREY, _METER_X - 0.14, 0.02 - _METER_END, 0.055, "free"),
+    ]
+
+
+def reason(camera: Camera, target: Vector, refusal: Refusal) -> list[Shape]:
+    """A card beside the target: on the side away from the arm, if the picture has room there."""
+    arm = camera.stage.settings.arm
+    lines = textwrap.wrap(refusal.detail, 36, max_lines=7, placeholder=" ...")
+    height, front = 0.062 * len(lines) + 0.15, 0.15 if arm.plane else 1.0
+    (x, y), edge = camera.sees(target), camera.HALF_HEIGHT - 0.5 * height - 0.03
+    gap = 0.5 * height + (0.11 if arm.plane else 0.27)
+    if y < camera.sees(camera.stage.at(0.0, 0.0))[1]:
+        gap = -gap
+    x, y = min(max(x, -0.65), 1.1), min(max(y + gap if abs(y + gap) < edge else y - gap, -edge), edge)
+    return [
+        camera.card("reason", DARK, x, y, (1.0, height), front),
+        camera.text("reason", RED, x, y + 0.5 * height - 0.06, 0.07, refusal.reason, front + 0.02),
+        camera.text("reason", WHITE, x, y - 0.045, 0.06, "\n".join(lines), front + 0.02),
+    ]
+
+
+def hint(camera: Camera) -> list[Shape]:
+    flips = "elbow_up" in camera.stage.settings.arm.posture_words
+    words = "Drag the green ball." + " Right-click it to flip the elbow." * flips
+    return [camera.text("hint", WHITE, 0.05, camera.HALF_HEIGHT - 0.09, 0.065, words)]

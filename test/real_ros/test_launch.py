@@ -1,0 +1,121 @@
+"""The launch files, built by colcon and started by the real `ros2 launch`."""
+
+import math
+import shutil
+import signal
+
+import pytest
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.time import Time
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate
+
+from graph import Told, joints
+from rig import near
+
+pytest.importorskip("launch_ros")
+pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2cli is not installed")
+
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+@pytest.fixture
+def launch(graph, colcon_install, tmp_path):
+    def launch(file, *arguments):
+        command = "ros2", "launch", "ik2link_ros", file, f"namespace:={graph.namespace}", *arguments
+        return graph.run("bash", "-c", '. "$0/setup.bash" && exec "$@"', colcon_install, *command, cwd=tmp_path)
+
+    return launch
+
+
+def hand_in_tf(graph, prefix):
+    """A function that gives the hand's place in the world, as tf has it."""
+    from tf2_msgs.msg import TFMessage
+    from tf2_ros import Buffer
+
+    buffer = Buffer()
+
+    def listen(topic, qos, put):
+        graph.node.create_subscription(TFMessage, topic, lambda tf: [put(one, "test") for one in tf.transforms], qos)
+
+    listen(f"{prefix}tf", 100, buffer.set_transform)
+    listen(f"{prefix}tf_static", LATCHED, buffer.set_transform_static)
+
+    def hand():
+        if not buffer.can_transform("world", "hand", Time()):
+            return None
+        place = buffer.lookup_transform("world", "hand", Time()).transform.translation
+        return place.x, place.y, place.z
+
+    return hand
+
+
+def test_the_robots_launch_takes_a_config_lengths_and_remappings(graph, launch, tmp_path):
+    (tmp_path / "my arm.yaml").write_text("/**: {ros__parameters: {l1: 9, l2: 0.25, mount.xyz: [0, 0, 1.8]}}")
+    commands = graph.listen(JointState, "motors")
+    process = launch("ik.launch.py", "config:=my arm.yaml", "l1:=1", "joint_commands:=motors")
+    graph.report(joints(0.2, 0.2))
+    graph.await_feedback()
+    graph.aim(1.25, 0, 1.8, frame_id="world")
+    assert tuple(graph.until(lambda: commands)[0].position) == near(0, 0)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 0 and "Traceback" not in process.output
+
+
+@pytest.mark.parametrize("file", ["ik.launch.py", "sim.launch.py"])
+@pytest.mark.parametrize(("argument", "words"), [("l1:=-1", "l1 is -1"), ("config:=gone.yaml", "cannot read gone")])
+def test_a_bad_launch_fails_with_the_cause(launch, file, argument, words):
+    process = launch(file, argument)
+    assert process.wait() != 0
+    assert words in process.output and "Traceback" not in process.output
+
+
+def test_the_model_of_a_real_arm_follows_its_feedback_and_a_new_length(graph, launch):
+    pytest.importorskip("tf2_ros")
+    hand, descriptions = hand_in_tf(graph, "/"), graph.listen(String, "robot_description", LATCHED)
+    launch("ik.launch.py", "model:=true")
+    state = joints(0, math.pi / 2)
+    graph.report(state)
+    graph.node.create_timer(0.02, lambda: setattr(state.header, "stamp", graph.node.get_clock().now().to_msg()))
+    graph.until(lambda: hand() == near(0.4, 0, 0.25))
+    assert graph.set("l1", 0.5).successful and graph.set("l2", 0.3).successful
+    graph.until(lambda: hand() == near(0.5, 0, 0.3))
+    graph.until(lambda: 'xyz="0.3 0.0 0.0"' in descriptions[-1].data)
+
+
+def test_the_simulation_obeys_what_rviz_would_send(graph, launch):
+    pytest.importorskip("interactive_markers")
+    hand, states = hand_in_tf(graph, ""), graph.listen(JointState, "joint_states")
+    updates = graph.listen(InteractiveMarkerUpdate, "target_range/update")
+    process = launch("sim.launch.py", "rviz:=false")
+    graph.until(lambda: hand() == near(0, 0, 1.15))
+    graph.await_feedback()
+    assert f"{graph.namespace}/target" in process.output
+    assert graph.node.count_publishers("/tf") == 0
+
+    mouse = graph.publisher(InteractiveMarkerFeedback, "target_range/feedback")
+
+    def ball():
+        return [marker for update in updates for marker in update.markers][-1:]
+
+    def use(event, x=0.0, z=0.0, entry=0):
+        feedback = InteractiveMarkerFeedback(marker_name="target", event_type=event, menu_entry_id=entry)
+        feedback.pose.position.x, feedback.pose.position.z = x, z
+        mouse.publish(feedback)
+
+    graph.until(ball)
+    dragging = graph.node.create_timer(0.1, lambda: use(InteractiveMarkerFeedback.POSE_UPDATE, 0.3, 1.9))
+    graph.until(lambda: hand() == near(0.3, 0, 1.9))
+    dragging.cancel()
+    for entry, elbow in (1, -2.23), (2, 2.23):
+        use(InteractiveMarkerFeedback.MENU_SELECT, entry=entry)
+        graph.until(lambda: abs(states[-1].position[1] - elbow) < 1e-4 and hand() == near(0.3, 0, 1.9))  # noqa: B023
+    assert [entry.title for entry in ball()[0].menu_entries] == ["[ ] Elbow up", "[x] Elbow down", "[ ] Closest"]
+
+    use(InteractiveMarkerFeedback.POSE_UPDATE, 0.7, 1.8)
+    graph.until(lambda: ball()[0].controls[0].markers[0].color.r == 1.0)
+    assert Told(graph.statuses[-1]).reason == "out_of_reach"
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 0 and process.output.count("finished cleanly") == 5
+    assert not process.group_lives()
