@@ -11,9 +11,9 @@ from matplotlib.patches import Polygon
 from ..control.obstacles import Box
 from .judge import Judge
 from .output import printable
-from .slices import Slice
+from .slices import Point, Slice
 
-ROOM_COLOUR = "#8c3b00"
+ROOM_COLOUR = "#a8693a"
 
 _MARGIN = 1.2
 """The view is this much wider than the reach, to show what stands just beyond it."""
@@ -26,14 +26,15 @@ def literal(text: str) -> str:
     return printable(text if len(text) <= 60 else text[:57] + "...").replace("$", r"\$")
 
 
-def slice_axes(judge: Judge, area: Slice) -> Axes:
+def slice_axes(judge: Judge, area: Slice) -> tuple[Figure, Axes]:
     """Labelled axes on a new figure, in the user's units, with the first joint in the middle."""
-    axes, length = Figure(figsize=(6.0, 6.0)).add_subplot(aspect="equal"), judge.units.length
+    figure, length = Figure(figsize=(6.0, 6.0)), judge.units.length
+    axes = figure.add_subplot(aspect="equal")
     left, right, bottom, top = map(length.from_si, _view(area).extent())
     across, up = (f"{'xyz'[k]} ({length.name}), {judge.frame} frame" for k in area.axes)
     axes.set(xlim=(left, right), ylim=(bottom, top), xlabel=across, ylabel=up)
     axes.grid(color="black", alpha=0.08)
-    return axes
+    return figure, axes
 
 
 def draw_room(axes: Axes, judge: Judge, area: Slice) -> list[Any]:
@@ -48,22 +49,26 @@ def draw_room(axes: Axes, judge: Judge, area: Slice) -> list[Any]:
     patches = []
     for name, outline in cuts:
         corners = [(length.from_si(across), length.from_si(up)) for across, up in outline]
-        patch = Polygon(corners, facecolor="white", edgecolor=ROOM_COLOUR, hatch="////", label="ceiling or keep-out")
+        patch = Polygon(corners, facecolor="white", edgecolor=ROOM_COLOUR, hatch="///", label="ceiling or keep-out")
         patches.append(axes.add_patch(patch))
         if len(cuts) <= _MOST_NAMES:
-            across, up = zip(*corners)
-            width, height = max(across) - min(across), max(up) - min(up)
-            axes.text(
-                min(across) + width / 2,
-                min(up) + height / 2,
-                literal(name),
-                rotation=90 if height > 2 * width else 0,
-                fontsize=7,
-                ha="center",
-                va="center",
-                bbox={"facecolor": "white", "edgecolor": "none", "pad": 1.0},
-            )
+            _name(axes, name, corners)
     return patches[:1]
+
+
+def _name(axes: Axes, name: str, corners: list[Point]) -> None:
+    """In the middle of a box; beside one so thin that its name would hide it."""
+    across, up = zip(*corners)
+    width, height = max(across) - min(across), max(up) - min(up)
+    left, right = axes.get_xlim()
+    upright, thin = height > 2 * width, min(width, height) < 0.04 * (right - left)
+    place, sides = [min(across) + width / 2, min(up) + height / 2], ["center", "center"]
+    if thin and upright:
+        place[0], sides[0] = min(across) - 0.008 * (right - left), "right"
+    elif thin:
+        place[1], sides[1] = max(up) + 0.008 * (right - left), "bottom"
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1.0, "alpha": 0.8}
+    axes.text(place[0], place[1], literal(name), rotation=90 * upright, size=7, ha=sides[0], va=sides[1], bbox=backing)
 
 
 def mark(axes: Axes, judge: Judge, point: Iterable[float], label: str, marker: str, size: float = 9) -> Any:

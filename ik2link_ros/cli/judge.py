@@ -13,8 +13,9 @@ from ..control.targets import Target
 from ..solver import Arm, Ik2linkError, Refusal, Solution
 from ..solver.choice import Rules, admit, choose
 from ..solver.geometry import NO_ROTATION, ORIGIN, Transform, Vector, wrap
+from ..solver.posture import Wish
 from ..solver.results import Joints
-from .output import counted
+from .output import counted, tell
 from .units import Units
 
 _NO_CLOCK = cast(Clock, None)
@@ -49,6 +50,8 @@ class Judge:
         self._kept_rotation = NO_ROTATION
         if getattr(options, "current", None):
             self._start_from(self.joints("--current", options.current))
+        elif self._rules.wish.text == "keep":
+            self._rules = self._rules._replace(wish=Wish())  # there is no posture to keep
 
     def _start_from(self, current: Joints) -> None:
         if joint := self.settings.far_past_limit(current):
@@ -67,6 +70,13 @@ class Judge:
         if max(map(abs, values)) > 1e6:
             raise Ik2linkError(f"{name} holds {max(values, key=abs):g}; no joint goes that far")
         return tuple([unit.to_si(value) for unit, value in zip(self.joint_units, values)])
+
+    def orientation(self, rpy: Sequence[float] | None) -> Sequence[float] | None:
+        """The angles after --rpy in radians, if the arm can use them."""
+        if rpy and not self.arm.takes_pose:
+            tell("ik2link: --rpy is not used: an arm of under six joints takes only a position")
+            return None
+        return rpy and self.units.read_rpy(rpy)
 
     def shown(self, q: Joints) -> list[float]:
         return [unit.from_si(value) for unit, value in zip(self.joint_units, q)]

@@ -1,9 +1,5 @@
 """Drawing a reach map."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
@@ -14,9 +10,7 @@ from matplotlib.patches import Patch
 from .drawing import add_legend, draw_room, literal, mark, slice_axes
 from .judge import Judge
 from .output import counted
-
-if TYPE_CHECKING:
-    from .reach import ReachMap
+from .slices import FLANGE_DOWN, ReachMap
 
 _SCALE = colormaps["viridis"]
 """Its lightness rises evenly, so it reads the same with any kind of colour vision."""
@@ -26,7 +20,8 @@ _UNREACHED, _REFUSED = (1.0, 1.0, 1.0, 1.0), (0.85, 0.85, 0.85, 1.0)
 
 def draw_map(label: str, judge: Judge, survey: ReachMap) -> Figure:
     area, length = survey.area, judge.units.length
-    axes, searched = slice_axes(judge, area), judge.arm.most_solutions == 1
+    figure, axes = slice_axes(judge, area)
+    searched = judge.arm.most_solutions == 1
     image = np.full((*survey.found.shape, 4), _UNREACHED)
     keys = []
 
@@ -44,7 +39,7 @@ def draw_map(label: str, judge: Judge, survey: ReachMap) -> Figure:
     else:
         image[reached] = _SCALE(survey.dexterity[reached])
         bar = axes.inset_axes((1.04, 0.0, 0.04, 0.65))
-        axes.figure.colorbar(ScalarMappable(Normalize(0.0, 1.0), _SCALE), cax=bar, label="best dexterity (0: singular)")
+        figure.colorbar(ScalarMappable(Normalize(0.0, 1.0), _SCALE), cax=bar, label="best dexterity (0: singular)")
     paint((survey.found > 0) & ~reached, _REFUSED, "in reach, but refused")
     paint(survey.found == 0, _UNREACHED, "none found" if searched else "out of reach")
 
@@ -53,7 +48,7 @@ def draw_map(label: str, judge: Judge, survey: ReachMap) -> Figure:
     room = draw_room(axes, judge, area) if survey.limited else []
     add_legend(axes, [*keys, *room, mark(axes, judge, area.flat(area.centre), "first joint", "o", 7)])
     axes.set_title(_title(label, judge, survey))
-    return axes.figure  # type: ignore[return-value]
+    return figure
 
 
 def _title(label: str, judge: Judge, survey: ReachMap) -> str:
@@ -66,5 +61,6 @@ def _title(label: str, judge: Judge, survey: ReachMap) -> str:
         heeded += [rules.wish.text] * bool(rules.wish.ruled_out)
         heeded += [f"dexterity ≥ {rules.min_dexterity:g}"] * (rules.min_dexterity > 0.0)
     if survey.rpy:
-        heeded.append(f"hand at rpy {judge.units.rpy(survey.rpy)}")
+        down = tuple(survey.rpy) == FLANGE_DOWN
+        heeded.append("flange down" if down else f"hand at rpy {judge.units.rpy(survey.rpy)}")
     return f"{literal(label)} in the plane {plane}\n{', '.join(heeded)}"

@@ -17,6 +17,13 @@ _NODE = "ik_node"
 _COMPANIONS = ("/sim_driver", "/target_range")
 """They take the parameters of the node beside them, so they are not arms of their own."""
 
+_FLAG_WORDS = {
+    "the parameter 'arm'": "--arm",
+    "set base_link": "set --base-link",
+    "set tip_link": "set --tip-link",
+    "and tip_link": "and --tip-link",
+}
+
 
 class NamedArm(NamedTuple):
     configuration: Configuration
@@ -66,8 +73,9 @@ def _configured(flags: dict[str, Any]) -> Configuration:
         for problem in error.problems:
             if problem.startswith(("l1 is", "l2 is", "l3 is", "pitch is", "urdf is")):
                 problem = "--" + problem.removesuffix(": the node does not guess")
-            problem = problem.replace("the parameter 'arm'", "--arm")
-            problems.append(problem.replace("base_link and tip_link", "--base-link and --tip-link"))
+            for parameter, flag in _FLAG_WORDS.items():
+                problem = problem.replace(parameter, flag)
+            problems.append(problem)
         raise ConfigError(problems) from None
 
 

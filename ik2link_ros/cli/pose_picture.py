@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..solver import Ik2linkError
 from ..solver.geometry import Vector
 from ..solver.results import Joints
 from .drawing import ROOM_COLOUR, add_legend, draw_room, literal, mark, slice_axes
@@ -22,8 +23,12 @@ _ALLOWED = {"color": "#e69f00", "linewidth": 2.0, "marker": "o"}
 _REFUSED = {"color": "0.45", "linewidth": 1.5, "marker": "o", "linestyle": "--"}
 _CURRENT = {"color": "0.7", "linewidth": 1.5, "marker": ".", "linestyle": ":"}
 
+_FARTHEST = 1e7
+
 
 def draw_solutions(label: str, judge: Judge, target: Vector, verdicts: list[Verdict]) -> Figure:
+    if math.hypot(*target) > _FARTHEST:
+        raise Ik2linkError(f"the target is too far away to draw: more than {_FARTHEST:g} m")
     title = f"{literal(label)}: {counted(len(verdicts), 'solution')} for {judge.units.point(target)}"
     if plane := judge.arm_plane():
         return _in_plane(title, judge, plane, target, verdicts)
@@ -33,19 +38,23 @@ def draw_solutions(label: str, judge: Judge, target: Vector, verdicts: list[Verd
 def _in_plane(title: str, judge: Judge, plane: tuple[int, float], target: Vector, verdicts: list[Verdict]) -> Figure:
     centre = judge.frame_from_base.apply(judge.arm.chain.joints[0].origin.translation)
     area = Slice(*plane, centre, max(judge.arm.reach, *(abs(a - b) for a, b in zip(target, centre))))
-    axes = slice_axes(judge, area)
+    figure, axes = slice_axes(judge, area)
     room = draw_room(axes, judge, area)
     poses = [(verdict.solution.q, _style(verdict), _caption(n, verdict, ", ")) for n, verdict in enumerate(verdicts, 1)]
     if judge.current:
         poses.append((judge.current, _CURRENT, "current"))
     arms = [axes.plot(*_points(judge, q).T[list(area.axes)], label=words, **style)[0] for q, style, words in poses]
+    for number, verdict in enumerate(verdicts, 1):
+        elbow = judge.frame_from_base.apply(judge.arm.chain.skeleton(verdict.solution.q).points[1])
+        across, up = map(judge.units.length.from_si, area.flat(elbow))
+        axes.annotate(str(number), (across, up), xytext=(-12, -12), textcoords="offset points")
     marks = [
         mark(axes, judge, area.flat(target), "target", "X", 11),
         mark(axes, judge, area.flat(centre), "first joint", "s"),
     ]
     add_legend(axes, [*arms, *marks, *room])
     axes.set_title(title)
-    return axes.figure  # type: ignore[return-value]
+    return figure
 
 
 def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict]) -> Figure:

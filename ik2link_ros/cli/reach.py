@@ -3,7 +3,6 @@
 import math
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,28 +12,14 @@ from .judge import Judge
 from .named_arm import named_arm
 from .output import SOLVED, Progress, print_table, printable, to_json
 from .picture_file import PictureFile
-from .slices import Slice
-
-_FLANGE_DOWN = (math.pi, 0.0, 0.0)
-
-
-class ReachMap(NamedTuple):
-    """Each array has a row of cells for each step up the slice."""
-
-    area: Slice
-    rpy: Sequence[float] | None
-    limited: bool
-    """Whether the limits and the room were heeded."""
-    found: np.ndarray
-    allowed: np.ndarray
-    dexterity: np.ndarray | None
-    """The best of the allowed solutions, if it was asked for."""
+from .slices import FLANGE_DOWN, ReachMap, Slice
 
 
 def reach(options: Namespace) -> int:
     named = named_arm(options)
     judge = Judge(named.configuration.settings, options)
-    area, rpy = _area(judge, options.slice), _orientation(judge, options.rpy)
+    area = _area(judge, options.slice)
+    rpy = judge.orientation(options.rpy) or (FLANGE_DOWN if judge.arm.takes_pose else None)
     file = PictureFile(options.output, (options.config, options.urdf))
     # An even side keeps the cells' centres off the first axis, where every pose is singular.
     side = math.isqrt(options.cells or _usual_cells(judge.arm)) // 2 * 2
@@ -70,14 +55,6 @@ def _area(judge: Judge, asked: tuple[int, float] | None) -> Slice:
     if judge.arm.reach == 0.0:
         raise Ik2linkError("the hand is on the first joint and cannot move away, so there is nothing to map")
     return Slice(axis, value, centre, judge.arm.reach)
-
-
-def _orientation(judge: Judge, asked: Sequence[float] | None) -> Sequence[float] | None:
-    if judge.arm.takes_pose:
-        return [judge.units.angle.to_si(angle) for angle in asked] if asked else _FLANGE_DOWN
-    if asked:
-        raise Ik2linkError("an arm of under six joints takes only a position; leave --rpy out")
-    return None
 
 
 def _survey(

@@ -1,11 +1,16 @@
-"""A square slice through the workspace, and where the room cuts it."""
+"""A square slice through the workspace, where the room cuts it, and what was found in its cells."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from ..solver.geometry import Transform, Vector, along, minus
 
 Point = tuple[float, float]
+
+FLANGE_DOWN = (math.pi, 0.0, 0.0)
 
 
 class Slice(NamedTuple):
@@ -44,6 +49,19 @@ class Slice(NamedTuple):
             outline = _clipped(_clipped(outline, axis, low[axis], 1.0), axis, high[axis], -1.0)
         frame_from_world = world_from_frame.inverse()
         return [self.flat(frame_from_world.apply(point)) for point in outline]
+
+
+class ReachMap(NamedTuple):
+    """Each array has a row of cells for each step up the slice."""
+
+    area: Slice
+    rpy: Sequence[float] | None
+    limited: bool
+    """Whether the limits and the room were heeded."""
+    found: np.ndarray
+    allowed: np.ndarray
+    dexterity: np.ndarray | None
+    """The best of the allowed solutions, if it was asked for."""
 
 
 def _clipped(outline: list[Vector], axis: int, bound: float, inward: float) -> list[Vector]:

@@ -1,5 +1,6 @@
 """`ik2link solve`: every solution for one target, and the one that the node would take."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -14,10 +15,7 @@ from .output import REFUSED, SOLVED, counted, fixed, print_table, printable, tel
 def solve(options: Namespace) -> int:
     named = named_arm(options)
     judge = Judge(named.configuration.settings, options)
-    rpy = options.rpy and [judge.units.angle.to_si(angle) for angle in options.rpy]
-    if rpy and not judge.arm.takes_pose:
-        tell("ik2link: --rpy is not used: an arm of under six joints takes only a position")
-        rpy = None
+    rpy = judge.orientation(options.rpy)
     if options.csv is not None:
         if options.target or options.plot is not None:
             raise Ik2linkError("--csv takes its targets from the file, so it goes with neither X Y Z nor --plot")
@@ -47,6 +45,7 @@ def solve(options: Namespace) -> int:
     elif verdicts:
         _print_for_people(judge, verdicts, command)
     if isinstance(command, Refusal):
+        sys.stdout.flush()
         tell(f"ik2link: {command.reason}: {judge.units.reword(command.detail)}")
         return REFUSED
     return SOLVED

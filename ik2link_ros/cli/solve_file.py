@@ -51,7 +51,7 @@ def solve_file(path: str, judge: Judge, rpy: Sequence[float] | None, as_json: bo
 
 def _open(path: str) -> io.BufferedReader:
     try:
-        return open(0, "rb", closefd=False) if path == "-" else open(os.path.expanduser(path), "rb")  # noqa: SIM115
+        return open(0, "rb", closefd=False) if path == "-" else open(os.path.expanduser(path), "rb")
     except (OSError, ValueError) as error:
         raise Ik2linkError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 

@@ -47,8 +47,8 @@ def read_lines(file: io.BufferedReader, name: str) -> Iterator[Line]:
             continue
         if not text.isascii():
             text = (text if wide else _decoded(text.encode("latin-1"))).lstrip("\ufeff")
-        # DOS ends a file with Ctrl-Z, and the csv module of Python 3.10 refuses NUL.
-        yield Line(number, text.rstrip("\n\x1a").replace("\0", "\ufffd"))
+        # DOS ends a file with Ctrl-Z, and fixed-width exports pad with NUL.
+        yield Line(number, text.rstrip("\n\x1a").replace("\0", " "))
 
 
 def _read_line(stream: io.TextIOWrapper, name: str) -> str:
@@ -100,12 +100,8 @@ def read_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
                 if reader.line_num > 1 or text.count('"') % 2:
                     yield Row(number, [text], "a quote opens a cell, and none closes it")
                     continue
-                cells = split(text, delimiter)
+                # Only text after a closing quote, which spreadsheets forgive.
+                cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
         cells = [cell.strip() for cell in cells]
         if any(cells):
             yield Row(number, cells)
-
-
-def split(text: str, delimiter: str) -> list[str]:
-    """The cells of a single line, forgiving text after a closing quote."""
-    return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])

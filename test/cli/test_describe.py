@@ -1,0 +1,98 @@
+from pathlib import Path
+
+import pytest
+
+from ik2link_ros.solver import make_arm
+from ik2link_ros.solver.factory import BUILT_IN, catalogue_names
+from ik2link_ros.solver.geometry import Transform
+
+LEFT = "/left/ik_node: {ros__parameters: {l1: 0.4, l2: 0.25}}\n"
+RIGHT = "right: {ik_node: {ros__parameters: {l1: 0.5, l2: 0.25}}}\n"
+
+
+def test_fk_gives_the_solvers_pose(ik2link):
+    q = (0.1, -0.2, 0.3, -0.4, 0.5, -6e-1)
+    answer = ik2link("fk --arm gp7 --json", *q).json
+    pose = make_arm("gp7").forward(q)
+    assert Transform.from_rpy(answer["position"], answer["rpy"]).matrix() == pytest.approx(pose)
+    assert Transform.from_quaternion(answer["position"], answer["quaternion"]).matrix() == pytest.approx(pose)
+
+
+def test_fk_in_the_room(ik2link):
+    result = ik2link("fk -90 90 --config library.yaml --frame world --mm --degrees")
+    assert result.out.splitlines()[2].split()[:3] == ["250.0", "0.0", "2150.0"]
+    assert (result.status, result.err) == (0, "")
+
+
+def test_fk_remarks_on_a_pose_that_the_node_would_refuse(ik2link):
+    assert "check the units" in ik2link("fk 90 45 --l1 0.4 --l2 0.25").err
+    assert "the ceiling" in ik2link("fk 0 1.5 --config library.yaml").err
+    assert ik2link("fk 0 --config library.yaml").status == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_urdf_reads_back_as_the_same_arm(ik2link, encoding):
+    arm = "--arm turret --l1 0.4 --l2 0.25"
+    Path("arm.urdf").write_text(ik2link(f"urdf {arm}").out, encoding, newline="\r\n")
+    again = ik2link("fk 0.1 0.2 0.3 --json --urdf arm.urdf --base-link arm_base --tip-link hand").json
+    assert again["position"] == pytest.approx(ik2link(f"fk 0.1 0.2 0.3 --json {arm}").json["position"])
+
+
+def test_check_shows_what_is_in_effect(ik2link):
+    result = ik2link("check --config library.yaml --degrees")
+    lines = [line.split() for line in result.out.splitlines()]
+    assert result.status == 0
+    assert ["elbow", "deg", "-160.43", "160.43", "57.30", "114.59"] in lines
+    assert ["feedback_timeout", "0.5"] in lines
+
+
+def test_check_in_json_has_warnings_and_no_infinity(ik2link):
+    answer = ik2link("check --l1 0.4 --l2 0.25 --json").json
+    assert answer["ok"] and "ceiling_height" in answer["warnings"][0]
+    assert answer["parameters"]["joint_limits.shoulder.max_position"] is None
+
+
+def test_check_lists_every_problem(ik2link):
+    names = ("rate", "l3", "link_radius", "line_speed", "stall_timeout", "celing_height", "output")
+    Path("bad.yaml").write_text(LEFT.replace("}}", "".join(f", {name}: -1" for name in names) + "}}"))
+    result = ik2link("check --config bad.yaml --json")
+    assert (result.status, result.json["ok"]) == (2, False)
+    assert [f"ik2link: {problem}" for problem in result.json["problems"]] == result.err.splitlines()
+    assert all(name in line for name, line in zip(names, result.err.splitlines(), strict=True))
+
+
+@pytest.mark.parametrize(
+    "content, flags, l1",
+    [
+        (LEFT, "", 0.4),
+        (LEFT.replace("/left/ik_node", "/a/b/my_arm"), "", 0.4),
+        (LEFT.replace("ik_node", "**"), "", 0.4),
+        (LEFT.replace("/left", "/*"), "", 0.4),
+        ("/**: {ros__parameters: {l2: 0.25}}\n" + RIGHT.replace(", l2: 0.25", ""), "", 0.5),
+        (LEFT + "/camera: {ros__parameters: {rate: 30, exposure: 2}}", "", 0.4),
+        (LEFT + "/left/sim_driver: {ros__parameters: {initial_positions: [0, 0]}}", "", 0.4),
+        (LEFT + RIGHT, "--node right/ik_node", 0.5),
+        (LEFT, "--l1 700 --mm", 0.7),
+    ],
+)
+def test_the_arm_in_a_file_is_found_under_any_name(ik2link, content, flags, l1):
+    Path("arm.yaml").write_text(content)
+    assert ik2link(f"check --config arm.yaml --json {flags}").json["parameters"]["l1"] == pytest.approx(l1)
+
+
+def test_check_says_which_node_a_file_reaches(ik2link):
+    Path("arm.yaml").write_text(LEFT)
+    assert "a node named /left/ik_node" in ik2link("check --config arm.yaml").out
+
+
+def test_a_file_with_two_arms_asks_which(ik2link):
+    Path("arms.yaml").write_text(LEFT + RIGHT)
+    result = ik2link("solve 0.3 0.1 --config arms.yaml")
+    assert result.status == 2
+    assert "--node /left/ik_node or --node /right/ik_node" in result.err
+    assert ik2link("solve 0.3 0.1 --config arms.yaml --node /middle/ik_node").status == 2
+
+
+def test_arms_lists_them_all(ik2link):
+    assert {*BUILT_IN, *catalogue_names()} <= set(ik2link("arms").out.split())
+    assert ik2link("arms --json").json == {"built_in": BUILT_IN, "catalogue": list(catalogue_names())}
