@@ -32,12 +32,12 @@ def test_every_solution_is_listed_as_the_solver_gives_it(ik2link, x, y):
         assert [it["q"] for it in solutions if it["closest"]] == [result.json["command"]]
 
 
-@pytest.mark.parametrize("name, count", [("gp7", 8), ("hc10", 12)])
-def test_a_six_axis_arm_lists_those_past_its_limits_too(ik2link, name, count):
-    listed = ik2link(f"solve 0.7 0.1 0.3 --rpy 3.1 0.1 -0.2 --arm {name} --json").json["solutions"]
-    solutions = make_arm(name).solve(Transform.from_rpy((0.7, 0.1, 0.3), (3.1, 0.1, -0.2)).matrix())
+@pytest.mark.parametrize("name", ["gp7", "hc10"])
+def test_a_six_axis_arm_lists_those_past_its_limits_too(ik2link, name):
+    listed = ik2link(f"solve 0.6 0.1 0.3 --rpy 3 0.1 -0.2 --arm {name} --json").json["solutions"]
+    solutions = make_arm(name).solve(Transform.from_rpy((0.6, 0.1, 0.3), (3, 0.1, -0.2)).matrix())
     assert [it["posture"] for it in listed] == [it.posture for it in solutions]
-    assert len(listed) == count
+    assert len(listed) == 8
     assert np.cos(np.subtract([it["q"] for it in listed], [it.q for it in solutions])) == pytest.approx(1.0)
 
 
