@@ -147,6 +147,16 @@ def test_wrist_axes_in_line_leave_the_fourth_joint_at_its_seed(name):
     assert sum(abs(q[4]) < 1e-6 for q, _ in found) == 1
 
 
+def test_on_three_parallel_axes_a_curve_of_solutions_crowds_out_no_others():
+    arm, generator, kept_seed = named("three parallel"), np.random.default_rng(6), 0
+    for q in generator.uniform(-math.pi, math.pi, (15, 6)) * (1, 1, 1, 1, 0, 1):
+        found = checked_solutions(arm, arm.forward(q), seed=(0, 0, 0, 0, 0, 0.25))
+        assert len(found) <= 8
+        assert all(gap(other, found) < 1e-6 for other in regular_solutions(arm, arm.forward(q), generator))
+        kept_seed += any(other[4:] == pytest.approx((0.0, 0.25), abs=1e-9) for other, _ in found)
+    assert kept_seed >= 10  # on the others, the curve ends before the seed
+
+
 @pytest.mark.parametrize("name", ["gp7", "rounded", "three parallel"])
 def test_a_near_miss_is_no_solution(name):
     arm = named(name)

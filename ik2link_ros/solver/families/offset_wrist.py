@@ -75,10 +75,8 @@ class OffsetWrist(SixAxis):
         roots = (elimination.roots(goal, sure=False) for elimination in (*self._tries, *self._pool))
         starts = [part for found in roots if found for part in found]
         q = distinct_solutions(self._newton, np.vstack([seed, *starts]), goal.matrix(), seed)
-        if len(q) > self.most_solutions:
-            # Only points of a curve of solutions can be so many.
-            q = q[np.argsort(np.abs(wrap_all(q - seed)).max(axis=1))[: self.most_solutions]]
-        return self._keeping_seed(self._in_words(q, goal), goal, seed)
+        # Only points of a curve of solutions can be too many, and those come last.
+        return self._keeping_seed(self._in_words(q[: self.most_solutions], goal), goal, seed)
 
     def _beyond_doubt(self, elimination: Elimination, goal: Transform) -> np.ndarray | None:
         """The solutions, if each real root leads to a regular one of its own, and no other root to a new one."""

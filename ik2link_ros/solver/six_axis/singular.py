@@ -7,25 +7,38 @@ from ..results import Joints
 from .base import EXACT
 from .newton import Newton
 
-_SINGULAR = 1e-9
+_SINGULAR, _NEARLY_SINGULAR = 1e-9, 1e-6
 _LEAST_STRIDE = 0.0125
 """Where a step of this many radians leaves the solutions, a curve of them has turned back, or there is none."""
 
 
 def distinct_solutions(newton: Newton, starts: np.ndarray, goal: np.ndarray, seed: Joints) -> np.ndarray:
-    """The solutions that the starts lead to, once each. A joint that is free is brought to its seed."""
+    """The solutions that the starts lead to, once each: the regular ones, then the rest, nearest the seed first.
+
+    A joint that is free is brought to its seed, or as near as its curve of solutions goes.
+    """
     q, misses = newton.settle(starts, goal)
     q = _once_each(newton, q[np.argsort(misses)[: np.count_nonzero(misses <= EXACT)]], goal)
     # Two joints can be free at once, as with the wrist both in line and on the first axis.
     held = np.zeros(q.shape, dtype=bool)
     for _ in range(3):
-        joints = _free_joints(newton, q, held)
-        if (joints < 0).all():
+        moving = _idle_motions(newton, q, held, _SINGULAR)
+        rows = np.flatnonzero(moving.any(axis=1))
+        if not len(rows):
             break
-        rows = np.flatnonzero(joints >= 0)
-        held[rows, joints[rows]] = True
-        q[rows] = _slide(newton, q[rows], goal, joints[rows], held[rows], np.array(seed))
-    return _once_each(newton, q, goal) if held.any() else q
+        # Of two joints on one line, the first is the free one. Of more, as on three parallel axes, the last.
+        first, last = moving[rows].argmax(axis=1), 5 - moving[rows, ::-1].argmax(axis=1)
+        joints = np.where(moving[rows].sum(axis=1) <= 2, first, last)
+        held[rows, joints] = True
+        slid = _slide(newton, q[rows], goal, joints, held[rows], np.array(seed))
+        short = np.abs(wrap_all(np.array(seed)[joints] - slid[np.arange(len(rows)), joints]))
+        spare = rows[_outdone(slid, moving[rows], (slid != q[rows]).any(axis=1), short)]
+        q[rows] = slid
+        q, held = np.delete(q, spare, axis=0), np.delete(held, spare, axis=0)
+    if held.any():
+        q = _once_each(newton, q, goal)
+    singular = _idle_motions(newton, q, np.zeros(q.shape, dtype=bool), _NEARLY_SINGULAR).any(axis=1)
+    return q[np.lexsort((np.abs(wrap_all(q - seed)).max(axis=1), singular))]
 
 
 def _once_each(newton: Newton, q: np.ndarray, goal: np.ndarray) -> np.ndarray:
@@ -54,12 +67,26 @@ def _across(gaps: np.ndarray) -> np.ndarray:
     return np.arange(6) != np.abs(gaps).argmax(axis=1)[:, None]
 
 
-def _free_joints(newton: Newton, q: np.ndarray, held: np.ndarray) -> np.ndarray:
-    """For each row, the first joint that moves much in a motion that leaves the hand still; or −1."""
+def _idle_motions(newton: Newton, q: np.ndarray, held: np.ndarray, most_gain: float) -> np.ndarray:
+    """For each row, which joints take part in a motion that leaves the hand, and the held joints, still."""
     jacobians = np.concatenate((newton.jacobians(newton.frames(q)), held[:, None] * np.eye(6)), axis=1)
     _, gains, motions = np.linalg.svd(jacobians)
-    shares = np.sqrt((motions * motions * (gains < _SINGULAR)[..., None]).sum(axis=1))
-    return np.where(shares.any(axis=1), (shares > 0.3).argmax(axis=1), -1)
+    return (np.abs(motions) * (gains < most_gain)[..., None]).max(axis=1) > 1e-3
+
+
+def _outdone(q: np.ndarray, moving: np.ndarray, slid: np.ndarray, short: np.ndarray) -> np.ndarray:
+    """Which rows fell `short` of the seed on a curve where another row got nearer.
+
+    A row that has `slid` is on a curve, and so is any that shares the joints which that curve leaves still.
+    """
+    spare = np.zeros(len(q), dtype=bool)
+    order = np.argsort(short)
+    for place, row in enumerate(order):
+        if slid[row] and not spare[row]:
+            rest = order[place + 1 :]
+            same_curve = (moving[row] | (np.abs(wrap_all(q[rest] - q[row])) < 1e-6)).all(axis=1)
+            spare[rest] |= same_curve & (short[rest] > 1e-9)
+    return spare
 
 
 def _slide(
@@ -67,7 +94,7 @@ def _slide(
 ) -> np.ndarray:
     """Moves each row along its curve of solutions, until its joint has the seed's value or can get no nearer."""
     rows, strides = np.arange(len(q)), np.full(len(q), np.pi)
-    for _ in range(30):
+    for _ in range(12):
         left = wrap_all(seed[joints[rows]] - q[rows, joints[rows]])
         going = (np.abs(left) > 1e-14) & (strides[rows] > _LEAST_STRIDE)
         if not going.any():
