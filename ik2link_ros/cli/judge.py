@@ -58,9 +58,7 @@ class Judge:
             raise Ik2linkError(f"--current puts {self.units.reword(joint)}; check its units")
         self.current = self._start = current
         self._kept_rotation = self.arm.chain.skeleton(current).hand.rotation
-        # As in the node, a joint that is a little past a limit may stay there.
-        bounds = [(min(lower, now), max(upper, now)) for (lower, upper), now in zip(self._rules.bounds, current)]
-        self._rules = self._rules._replace(bounds=bounds).seen_from(self.arm, current)
+        self._rules = self._rules.widened_to(current).seen_from(self.arm, current)
 
     def joints(self, name: str, values: Sequence[float]) -> Joints:
         """Joint values as they were typed, in metres and radians."""

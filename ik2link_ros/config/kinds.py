@@ -58,6 +58,7 @@ class Text:
 
     def read(self, value: Any) -> str | None:
         text = value.strip() if isinstance(value, str) else ""
+        text = text.lower() if self.choices else text
         printable = "".join(text.split()).isprintable()
         return text if text and printable and (not self.choices or text in self.choices) else None
 

@@ -1,5 +1,6 @@
 """Where parameter values come from: ROS parameter files, and `name:=value` on a command line."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from ..solver import Ik2linkError
 from ..solver.text_files import read_text
 from .parameters import PARAMETERS, belongs_to_ros, find
-from .yaml_values import leaves
+from .yaml_values import leaves, unquoted
 
 MOST_BYTES = 500_000
 
@@ -62,7 +63,9 @@ def read_file(path: str | Path) -> Source:
         if value is None and (not name or (name.partition(".")[0] in _GROUPS and not find(name))):
             continue  # a heading, with all that was under it commented out
         if name == "urdf" and isinstance(value, str) and "<" not in value:
-            value = str(Path(path).expanduser().absolute().parent / Path(value).expanduser())
+            value = str(Path(os.path.expanduser(path)).absolute().parent / os.path.expanduser(value))
+        if (parameter := find(name)) and parameter.kind.read(value) is None:
+            value = unquoted(value)
         if values.setdefault(name, value) not in (value,):
             raise Ik2linkError(f"{path}, line {line}: {name} is given twice, as {values[name]!r} and {value!r}")
     if not sections:

@@ -72,11 +72,16 @@ def _walk(node: yaml.Node, keys: tuple[str, ...]) -> Iterator[Leaf]:
 def _scalar(node: yaml.Node) -> Any:
     if not isinstance(node, yaml.ScalarNode):
         return None
-    text = node.value.lower().replace("\u2013", "-")
-    if node.style:
-        return node.value
+    return node.value if node.style else unquoted(node.value)
+
+
+def unquoted(value: Any) -> Any:
+    """What a text, or each text in a list, means when it stands in no quotes."""
+    if not isinstance(value, str):
+        return list(map(unquoted, value)) if isinstance(value, list) else value
+    text = value.lower().replace("\u2013", "-")
     if _WHOLE.fullmatch(text):
         return int(text)
     if _FRACTION.fullmatch(text):
         return float(text.replace(".inf", "inf").replace(".nan", "nan"))
-    return _WORDS.get(text, node.value)
+    return _WORDS.get(text, value)

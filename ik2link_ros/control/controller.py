@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ..solver import Ik2linkError
-from ..solver.choice import Rules
 from ..solver.geometry import NO_ROTATION, Rotation, Transform
 from ..solver.results import Joints, Refusal
 from .feedback import Feedback
@@ -146,7 +145,7 @@ class Controller:
             return position
         current = mover.current(position, self.feedback.heard_at)
         pose = Transform(goal.rotation or self._kept_rotation(current), goal.position)
-        route = mover.route(pose, target.straight, current, self._rules_from(current))
+        route = mover.route(pose, target.straight, current, settings.rules.widened_to(current))
         if isinstance(route, Refusal):
             return route
         unheard = self._unheard()
@@ -184,13 +183,6 @@ class Controller:
             if self._active or max(settings.gaps(current, q)) <= 5 * settings.goal_tolerance:
                 return rotation
         return settings.arm.chain.skeleton(current).hand.rotation
-
-    def _rules_from(self, current: Joints) -> Rules:
-        """A joint that is past a limit may go anywhere that is no farther past it."""
-        rules = self.settings.rules
-        if all(lower <= q <= upper for q, (lower, upper) in zip(current, rules.bounds)):
-            return rules
-        return rules._replace(bounds=[(min(lo, q), max(hi, q)) for q, (lo, hi) in zip(current, rules.bounds)])
 
     def _unheard(self) -> Refusal | None:
         if self._drivers.listening():

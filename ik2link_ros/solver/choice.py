@@ -31,6 +31,13 @@ class Rules(NamedTuple):
     wish: Wish = Wish()
     min_dexterity: float = 0.0
 
+    def widened_to(self, current: Joints) -> Rules:
+        """These rules for an arm that may be past a limit: it may go anywhere that is no farther past it."""
+        for now, (lower, upper) in zip(current, self.bounds):
+            if not lower <= now <= upper:
+                return self._replace(bounds=[(min(a, q), max(b, q)) for q, (a, b) in zip(current, self.bounds)])
+        return self
+
     def seen_from(self, arm: Arm, current: Joints) -> Rules:
         """These rules, with a wish to `keep` the posture put into words."""
         return self._replace(wish=Wish.like(arm.posture_at(current))) if self.wish.text == "keep" else self

@@ -21,7 +21,7 @@ class Wish(NamedTuple):
     @staticmethod
     def parse(text: str, known: Collection[str]) -> "Wish":
         """Reads `any`, `keep`, or words from those `known` to an arm."""
-        words = text.split() if isinstance(text, str) else []
+        words = text.lower().split() if isinstance(text, str) else []
         if words in (["any"], ["keep"]):
             return Wish(words[0])
         if not words or any(word not in known for word in words):

@@ -1,6 +1,7 @@
 """Reading users' text files, however their editor saved them."""
 
 import codecs
+import os
 from pathlib import Path
 
 from .errors import Ik2linkError
@@ -9,7 +10,7 @@ from .errors import Ik2linkError
 def read_text(path: str | Path, most_bytes: int) -> str:
     """The text of a file, with its lines ending in \\n. A file past the size is refused unread."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             data = file.read(most_bytes + 1)
     except (OSError, ValueError) as error:
         raise Ik2linkError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None

@@ -24,6 +24,11 @@ def test_the_defaults():
     assert Configuration({**LINKS, "output": "trajectory"}).settings.feedback_timeout == 0.5
 
 
+def test_words_may_be_in_any_letter_case():
+    settings = Configuration({**LINKS, "arm": "Two_Link", "output": "STREAM", "posture": "Elbow_Up"}).settings
+    assert (settings.output, settings.rules.wish.text) == ("stream", "elbow_up")
+
+
 @pytest.mark.parametrize("l1", [None, 0, -0.4, math.nan, math.inf, True, "0.4", [0.4]])
 def test_a_bad_length_is_one_problem(l1):
     (problem,) = problems(l1=l1, l2=0.25)

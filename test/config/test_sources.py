@@ -39,6 +39,7 @@ def read(tmp_path):
         CLEAN.replace("  ", "\t"),
         CLEAN.replace(": ", ":\t").replace("\n", "\t\n\t\n"),
         CLEAN.replace(" ", "\u00a0").replace("-1,", "\u22121,").replace('"010"', "\u201c010\u201d"),
+        CLEAN.replace("1e-3", "'1e-3'").replace("1.8", '"1.8"').replace("True", '"true"'),
         CLEAN.replace("mount:\n      xyz", "mount.xyz"),
         f"---\n{CLEAN}    keep_out:\n      # none yet\n...\n",
     ],
@@ -96,6 +97,11 @@ def test_another_nodes_section_is_left_alone(read):
 
 def test_a_urdf_is_found_beside_its_file(read, tmp_path):
     assert read("/**: {ros__parameters: {urdf: arm.urdf}}") == {"urdf": str(tmp_path / "arm.urdf")}
+
+
+def test_the_home_of_an_unknown_user_is_a_missing_file():
+    with pytest.raises(Ik2linkError, match="cannot read"):
+        read_file("~no_such_user/arm.yaml")
 
 
 def test_the_later_source_wins():
