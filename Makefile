@@ -30,14 +30,21 @@ $(VENV)/.ros: requirements/$(ROS).txt
 endif
 
 .DEFAULT_GOAL := demo
-.PHONY: demo test lint
+.PHONY: demo test lint bench soak
 
 demo: $(READY)
-	@$(RUN) scripts/demo.py
+	@$(RUN) -m scripts.demo
 
 # The pytest plugins that come with ROS fail beside a current pytest, and no test here needs one.
 test: $(TEST_READY)
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(TEST_RUN) -m pytest $(ARGS)
+
+# The peers go into an environment of their own, beside the Jazzy wheels.
+bench: .venv/bench/.ready
+	env -u PYTHONPATH -u LD_LIBRARY_PATH -u _ROS_WHEELS_BOOTSTRAP_COMPLETE .venv/bench/bin/python -m benchmarks.bench $(ARGS)
+
+soak: $(READY)
+	$(RUN) -m benchmarks.soak $(ARGS)
 
 lint: .venv/lint/.ready
 	.venv/lint/bin/ruff check .
@@ -48,7 +55,7 @@ $(VENV)/.test: requirements/test.txt $(VENV)/.ros
 	$(VENV)/bin/python $(PIP) -r $<
 	@touch $@
 
-.venv/lint/.ready: requirements/lint.txt
-	$(PYTHON) -m venv .venv/lint
-	.venv/lint/bin/python $(PIP) -r $<
+.venv/lint/.ready .venv/bench/.ready: .venv/%/.ready: requirements/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(PIP) -r $<
 	@touch $@

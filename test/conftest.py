@@ -7,13 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from scripts.processes import keep_to_loopback
+
 # Set before ROS loads, and inherited by every process: no test can reach an arm on the network.
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-if os.environ.get("ROS_DISTRO") == "humble":
-    os.environ["ROS_LOCALHOST_ONLY"] = "1"
-os.environ["ROS_DOMAIN_ID"] = str(50 + os.getpid() % 40)
-for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
-    os.environ.pop(name, None)
+keep_to_loopback(domain=50 + os.getpid() % 40)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]

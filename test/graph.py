@@ -2,14 +2,8 @@
 
 import itertools
 import os
-import signal
-import subprocess
-import sys
-import tempfile
-import threading
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -21,53 +15,13 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-ROOT = Path(__file__).resolve().parents[1]
+from scripts.processes import Process, node_command
+
 LINKS = {"l1": 0.4, "l2": 0.25}
 PATIENCE = 30.0
 LIFETIME = 150.0
 
 _numbers = itertools.count()
-
-
-class Process:
-    """It leads a process group of its own, which is killed at a time limit or with the test."""
-
-    def __init__(self, command, env, cwd):
-        self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        self._popen = subprocess.Popen(
-            list(map(str, command)), env=env, cwd=cwd, stdout=self._log, stderr=self._log, start_new_session=True
-        )
-        self.pid, self.poll, self.send_signal = self._popen.pid, self._popen.poll, self._popen.send_signal
-        self._limit = threading.Timer(LIFETIME, self._kill)
-        self._limit.start()
-
-    @property
-    def output(self):
-        return Path(self._log.name).read_text()
-
-    def wait(self, timeout=PATIENCE):
-        return self._popen.wait(timeout)
-
-    def group_lives(self):
-        try:
-            os.killpg(self.pid, 0)
-        except ProcessLookupError:
-            return False
-        return True
-
-    def close(self):
-        self._limit.cancel()
-        try:
-            self.send_signal(signal.SIGINT)  # a killed process leaves its shared memory behind
-            self.wait(10)
-        finally:
-            self._kill()
-            print(self.output)
-            self._log.close()
-
-    def _kill(self):
-        if self.group_lives():
-            os.killpg(self.pid, signal.SIGKILL)
 
 
 class Graph(ExitStack):
@@ -87,15 +41,13 @@ class Graph(ExitStack):
         self._publishers = {}
         self.statuses = self.listen(DiagnosticStatus, "target_status")
 
-    def run(self, *command, env=None, cwd=ROOT):
-        process = Process(command, env, cwd)
-        self.callback(process.close)
+    def run(self, *command, **options):
+        process = Process(self, command, LIFETIME, **options)
+        self.callback(lambda: print(process.output))
         return process
 
     def spawn(self, node, *arguments, **parameters):
-        assignments = [part for name, value in parameters.items() for part in ("-p", f"{name}:={value}")]
-        ros = ["--ros-args", "-r", f"__ns:={self.namespace}", *arguments, *assignments]
-        return self.run(sys.executable, "-m", "ik2link_ros.nodes", node, *ros)
+        return self.run(*node_command(node, self.namespace, *arguments, **parameters))
 
     def start(self, node, *arguments, **parameters):
         """The same, once it says that it is ready."""

@@ -1,0 +1,1 @@
+"""Measurements and soak tests. They are not installed."""

@@ -1,0 +1,27 @@
+import argparse
+import importlib
+import os
+import platform
+import sys
+
+from scripts.processes import end_on_signals, keep_to_loopback
+
+from .table import HEADING
+
+PARTS = ("node", "solvers", "control", "command")
+
+parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Exits with 1 if an answer is wrong.")
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+parts = parser.parse_args().parts or PARTS
+if unknown := set(parts) - set(PARTS):
+    parser.error(f"unknown part {unknown.pop()!r}")
+
+end_on_signals()
+keep_to_loopback(domain=46)
+print(f"Python {platform.python_version()} on {os.cpu_count()} cores of {platform.machine()}\n\n{HEADING}", flush=True)
+try:
+    for part in parts:
+        for row in importlib.import_module(f".{part}", __package__).rows():
+            print(row, flush=True)
+except AssertionError as error:
+    sys.exit(f"wrong answer: {error}")

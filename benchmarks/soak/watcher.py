@@ -1,0 +1,96 @@
+"""Checks every command and every outcome. It reads the cell's file itself, and uses none of the package's code."""
+
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+SPEED, ACCELERATION, PERIOD = 1.0, 2.0, 0.01
+"""The defaults, which the cell does not change."""
+
+_ALONG = np.linspace(0.0, 1.0, 200)[:, None]
+
+
+class Watcher:
+    def __init__(self, config: Path, lossy: bool = False) -> None:
+        self._cell = cell = yaml.safe_load(config.read_text())["/**"]["ros__parameters"]
+        self._lows, self._highs = (
+            np.array([box[corner][::2] for box in cell["keep_out"].values()])[:, None] for corner in ("min", "max")
+        )
+        self._lossy = lossy
+        self.last: Any = None
+        """The latest command."""
+        self.q: tuple[float, ...] = ()
+        """The latest feedback."""
+        self.q_at_rest: tuple[float, ...] = ()
+        """The feedback when a target was last sent to an idle arm."""
+        self.commands = 0
+        self.unanswered: set[str] = set()
+        self.moving: set[str] = set()
+        self.endings: Counter[str] = Counter()
+        self.latest: dict[str, str] = {}
+        """The latest status that ended a target."""
+        self.knows_all_targets = True
+
+    def hand(self, q: Any) -> tuple[float, float]:
+        """In the world's x and z."""
+        return tuple(self._joints(q)[-1])
+
+    def on_target(self, stamp: str) -> None:
+        self.q_at_rest = self.q_at_rest if self.moving else self.q
+        self.unanswered.add(stamp)
+
+    def on_feedback(self, state: Any) -> None:
+        self.q = tuple(state.position)
+
+    def on_command(self, command: Any) -> None:
+        q, velocity, cell = list(command.position), list(command.velocity), self._cell
+        assert command.name == ["shoulder", "elbow"] and all(map(math.isfinite, q + velocity)), command
+        for name, value in zip(command.name, q):
+            limits = cell["joint_limits"][name]
+            assert limits["min_position"] <= value <= limits["max_position"], f"{name} is past a limit: {value}"
+        shoulder, elbow, hand = self._joints(q)
+        assert max(elbow[1], hand[1]) + cell["link_radius"] < cell["ceiling_height"], f"{q} is in the ceiling"
+        dots = np.vstack([shoulder + _ALONG * (elbow - shoulder), elbow + _ALONG * (hand - elbow)])
+        clearance = np.linalg.norm(dots - np.clip(dots, self._lows, self._highs), axis=-1).min()
+        assert clearance > cell["link_radius"], f"{q} is in a keep-out"
+        if velocity:
+            self._check_pace(command)
+        self.last, self.commands = command, self.commands + 1
+
+    def on_status(self, status: Any) -> None:
+        values = {pair.key: pair.value for pair in status.values}
+        stamp, first = values["stamp"], status.message in ("accepted", "rejected")
+        if self.knows_all_targets:
+            waiting = self.unanswered if first else self.moving
+            assert stamp in waiting, f"an outcome too many, or for another's target: {status.message} {values}"
+            waiting.remove(stamp)
+            self.moving |= {stamp} if status.message == "accepted" else set()
+        if status.message != "accepted":
+            self.latest = {**values, "outcome": status.message}
+            self.endings[f"{status.message} {values['reason']}".strip()] += 1
+
+    def _check_pace(self, command: Any) -> None:
+        assert max(map(abs, command.velocity)) <= SPEED + 1e-6, f"too fast: {command.velocity}"
+        if self.last is None or not any(self.last.velocity):
+            starts = [self.q_at_rest, *([self.last.position] if self.last else [])]
+            jump = min(np.abs(np.subtract(command.position, start)).max() for start in starts)
+            assert jump < (0.05 if self._lossy else 0.001), f"a move starts {jump} rad from the arm"
+            return
+        # Where no command is lost, each is one period on. Where some are, the stamps say how many.
+        seconds = _seconds(command) - _seconds(self.last) if self._lossy else PERIOD
+        for field, limit in ("position", SPEED), ("velocity", ACCELERATION):
+            change = np.abs(np.subtract(getattr(command, field), getattr(self.last, field))).max()
+            assert change <= limit * seconds + 1e-6, f"{field} jumps by {change} in {seconds} s"
+
+    def _joints(self, q: Any) -> np.ndarray:
+        angles = np.cumsum(q)
+        links = np.array([self._cell["l1"], self._cell["l2"]])[:, None] * np.transpose([np.cos(angles), np.sin(angles)])
+        return np.cumsum([self._cell["mount"]["xyz"][::2], *links], axis=0)
+
+
+def _seconds(command: Any) -> float:
+    return command.header.stamp.sec % 100_000 + command.header.stamp.nanosec * 1e-9
