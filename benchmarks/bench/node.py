@@ -1,5 +1,6 @@
 """From target to command over DDS, and the node's memory, beside a node that only echoes."""
 
+import cmath
 import math
 import random
 import sys
@@ -20,8 +21,10 @@ from scripts.processes import Process, node_command
 from .table import Row
 
 PERIOD = 0.01
-ROUNDS = 60
-TARGETS_A_ROUND = 50
+PAIRS = 6
+"""Two processes of one program can differ by several percent, so more than one of each is measured."""
+ROUNDS = 20
+TARGETS_A_ROUND = 25
 
 
 class Caller:
@@ -60,36 +63,39 @@ class Caller:
         self._state.position = command.position
 
 
-def rows() -> Iterator[Row]:
-    rng = random.Random(0)
+def measure_a_pair(number: int, trips: tuple[list[float], list[float]]) -> list[float]:
+    """Starts both nodes afresh, adds their round trips to those so far, and gives their memory."""
+    rng, ours, peer = random.Random(number), f"/ours_{number}", f"/peer_{number}"
+    echo = [sys.executable, "-m", f"{__package__}.echo_node", "--ros-args", "-r", f"__ns:={peer}"]
     with ExitStack() as stack:
-        echo = [sys.executable, "-m", f"{__package__}.echo_node", "--ros-args", "-r", "__ns:=/peer"]
-        processes = [
-            Process(stack, command, 300) for command in (node_command("ik_node", "/ours", l1=0.4, l2=0.25), echo)
-        ]
-        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-        stack.callback(rclpy.shutdown)
-        callers = Caller("/ours"), Caller("/peer")
+        processes = [Process(stack, command, 120) for command in (node_command("ik_node", ours, l1=0.4, l2=0.25), echo)]
+        callers = Caller(ours), Caller(peer)
         for process, caller in zip(processes, callers):
+            stack.callback(caller.node.destroy_node)
             process.await_ready()
             assert any(caller.cycle(0.3, 0.1, 0.5) for _ in range(40)), "a node never answered"
+        for caller, record in list(zip(callers, trips)) * ROUNDS:
+            for count in range(-2, TARGETS_A_ROUND):  # the first two wake the node from its rest
+                target = cmath.rect(rng.uniform(0.16, 0.64), rng.uniform(-math.pi, math.pi))
+                answer = caller.cycle(target.real, target.imag, rng.random())
+                assert answer or count < 0, "a target got no command"
+                if answer and count >= 0:
+                    trip, (a, b) = answer
+                    hand = cmath.rect(0.4, a) + cmath.rect(0.25, a + b) if caller is callers[0] else complex(a, b)
+                    assert abs(hand - target) < 1e-9, "a command is wrong"
+                    record.append(trip)
+        return [process.megabytes() for process in processes]
 
-        trips: tuple[list[float], list[float]] = [], []
-        for _ in range(ROUNDS):
-            for caller, record in zip(callers, trips):
-                for count in range(-2, TARGETS_A_ROUND):  # the first two wake the node from its rest
-                    r, bearing = rng.uniform(0.16, 0.64), rng.uniform(-math.pi, math.pi)
-                    x, y = r * math.cos(bearing), r * math.sin(bearing)
-                    answer = caller.cycle(x, y, rng.random())
-                    assert answer or count < 0, "a target got no command"
-                    if answer and count >= 0:
-                        a, b = answer[1]
-                        hand = 0.4 * math.cos(a) + 0.25 * math.cos(a + b), 0.4 * math.sin(a) + 0.25 * math.sin(a + b)
-                        assert math.dist(hand if caller is callers[0] else (a, b), (x, y)) < 1e-9, "a command is wrong"
-                        record.append(answer[0])
 
-        peer, note = "bare echo node", f"{len(trips[0])} targets each"
-        for name, percentile, aim in ("median", 50, 1.15), ("99th percentile", 99, 1.5):
-            ours, theirs = (float(np.percentile(record, percentile)) for record in trips)
-            yield Row(f"target to command, {name}", ours, peer, theirs, aim, note)
-        yield Row("resident memory", processes[0].megabytes(), peer, processes[1].megabytes(), 1.25, unit="MB")
+def rows() -> Iterator[Row]:
+    trips: tuple[list[float], list[float]] = [], []
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        memory = np.mean([measure_a_pair(number, trips) for number in range(PAIRS)], axis=0)
+    finally:
+        rclpy.shutdown()
+    peer, note = "bare echo node", f"{len(trips[0])} targets each"
+    for name, percentile, aim in ("median", 50, 1.15), ("99th percentile", 99, 1.5):
+        ours, theirs = (float(np.percentile(record, percentile)) for record in trips)
+        yield Row(f"target to command, {name}", ours, peer, theirs, aim, note)
+    yield Row("resident memory", memory[0], peer, memory[1], 1.25, unit="MB")

@@ -7,7 +7,7 @@ from ..solver import Ik2linkError
 from ..solver.geometry import NO_ROTATION, Rotation, Transform
 from ..solver.results import Joints, Refusal
 from .feedback import Feedback
-from .inbox import FRAME_WAIT, Goal, WaitingRoom, read_goal
+from .inbox import Goal, WaitingRoom, read_goal
 from .movers import GoalMover, Mover, PacedMover
 from .ports import Clock, Drivers, FrameTree
 from .settings import Settings
@@ -64,8 +64,17 @@ class Controller:
             return Refusal("joint_limits", f"feedback puts {joint}; is it in degrees, or in need of calibration?")
         return q
 
-    def take(self, target: Target) -> None:
-        self._consider(target, self._clock.steady() + FRAME_WAIT)
+    def take(self, target: Target, deadline: float | None = None) -> None:
+        """A target that has waited for its transform comes again with its deadline."""
+        goal = read_goal(target, self.settings, self._clock, self._tree)
+        if not isinstance(goal, Refusal):
+            refusal = self._stopped() if self.stopped_by else self._serve(target, goal)
+        elif goal.reason == "unknown_frame" and self._tree is not None and not self.stopped_by:
+            refusal = None if self._waiting.admit(target, self._clock.steady(), deadline) else goal
+        else:
+            refusal = goal
+        if refusal:
+            self._tell(Status(target, "rejected", *refusal))
 
     def hear(self, names: Sequence[str], positions: Sequence[float]) -> None:
         now = self._clock.steady()
@@ -93,7 +102,7 @@ class Controller:
         self._excused = now - self._watched_at > 4 * WATCH_PERIOD and not self._excused
         self._watched_at = now
         for target, deadline in self._waiting.empty():
-            self._consider(target, deadline)
+            self.take(target, deadline)
         if self._active is None or self._excused:
             return
         settings, mover = self.settings, self.mover
@@ -129,30 +138,23 @@ class Controller:
         if settings.open_loop and "initial_positions" in changed:
             self.mover.place(settings.initial_positions)
 
-    def _consider(self, target: Target, deadline: float) -> None:
-        goal = read_goal(target, self.settings, self._clock, self._tree)
-        if isinstance(goal, Refusal):
-            may_come = goal.reason == "unknown_frame" and self._tree is not None and not self.stopped_by
-            if not (may_come and self._clock.steady() < deadline and self._waiting.admit(target, deadline)):
-                self._tell(Status(target, "rejected", *goal))
-        elif refusal := (self._stopped() if self.stopped_by else self._serve(target, goal)):
-            self._tell(Status(target, "rejected", *refusal))
-
     def _serve(self, target: Target, goal: Goal) -> Refusal | None:
         settings, mover = self.settings, self.mover
         position = self.position()
         if isinstance(position, Refusal):
             return position
         current = mover.current(position, self.feedback.heard_at)
-        pose = Transform(goal.rotation or self._kept_rotation(current), goal.position)
+        rotation = (goal.rotation or self._kept_rotation(current)) if settings.arm.takes_pose else NO_ROTATION
+        pose = Transform(rotation, goal.position)
         route = mover.route(pose, target.straight, current, settings.rules.widened_to(current))
         if isinstance(route, Refusal):
             return route
-        unheard = self._unheard()
-        if not unheard:
+        # A goal that nobody hears does no harm. A setpoint, or a state that is assumed from it, would.
+        if not (unheard := (settings.paced or settings.open_loop) and self._unheard()):
             mover.begin(route)
 
         # The command is out. Only now is there time for the books.
+        unheard = unheard or self._unheard()
         q, posture = route.solution
         if self._active:
             self._tell(self._active._replace(outcome="superseded", detail="a newer target took its place"))
@@ -162,10 +164,7 @@ class Controller:
         self._active = Status(target, "accepted", "", f"moving to {where}", posture, settings.arm.dexterity_at(q))
         self._tell(self._active)
         if settings.arm.takes_pose:
-            self._last_goal = (
-                q,
-                settings.arm.chain.skeleton(q).hand.rotation if target.straight else pose.rotation,
-            )
+            self._last_goal = q, settings.arm.chain.skeleton(q).hand.rotation if target.straight else rotation
         self._turn_away_waiting(Refusal("stale_target", "a newer target came while it waited for its transform"))
         if unheard and self.pacing:
             self._fault(unheard)
@@ -176,8 +175,6 @@ class Controller:
     def _kept_rotation(self, current: Joints) -> Rotation:
         """The hand's orientation as it was asked for, not as it sags, so that it cannot drift."""
         settings = self.settings
-        if not settings.arm.takes_pose:
-            return NO_ROTATION
         if self._last_goal:
             q, rotation = self._last_goal
             if self._active or max(settings.gaps(current, q)) <= 5 * settings.goal_tolerance:

@@ -95,9 +95,10 @@ class WaitingRoom:
     def __bool__(self) -> bool:
         return bool(self._deadlines)
 
-    def admit(self, target: Target, deadline: float) -> bool:
-        """False if the room is full."""
-        if len(self._deadlines) >= MOST_WAITING:
+    def admit(self, target: Target, now: float, deadline: float | None) -> bool:
+        """False if the room is full, or the target has waited long enough."""
+        deadline = now + FRAME_WAIT if deadline is None else deadline
+        if now >= deadline or len(self._deadlines) >= MOST_WAITING:
             return False
         self._deadlines.append((target, deadline))
         return True

@@ -42,7 +42,7 @@ class Settings:
     initial_positions: Joints | None
     start_stopped: bool
 
-    @property
+    @cached_property
     def paced(self) -> bool:
         return self.output != "goal"
 

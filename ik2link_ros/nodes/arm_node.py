@@ -15,6 +15,11 @@ from ..config.parameters import find
 from ..config.sources import Source, values_for
 from ..solver import Ik2linkError
 
+try:
+    from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
+
 IK_NODE = "ik_node"
 
 _POLICIES = ("history", "depth", "reliability")
@@ -45,12 +50,17 @@ class ArmNode(Node):
         return self.create_timer(period, callback, clock=self._steady_clock)
 
     def publisher(self, kind: type, topic: str, qos: QoSProfile) -> Any:
+        """Without rclpy's watch for a QoS that does not fit, which slows every message. The other side logs that."""
+        events = PublisherEventCallbacks(use_default_callbacks=False)
         options = self._qos_options(topic, "publisher")
-        return self.create_publisher(kind, topic, qos, qos_overriding_options=options)
+        return self.create_publisher(kind, topic, qos, event_callbacks=events, qos_overriding_options=options)
 
     def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile) -> Any:
+        events = SubscriptionEventCallbacks(use_default_callbacks=False)
         options = self._qos_options(topic, "subscription")
-        return self.create_subscription(kind, topic, callback, qos, qos_overriding_options=options)
+        return self.create_subscription(
+            kind, topic, callback, qos, event_callbacks=events, qos_overriding_options=options
+        )
 
     def serve_parameters(self, apply: Callable[[Configuration, list[str]], None]) -> None:
         """Declares every parameter, and hands good changes to `apply`, which may raise to refuse them."""

@@ -4,9 +4,10 @@ import time
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from geometry_msgs.msg import PointStamped, PoseStamped
+from geometry_msgs.msg import Point, PointStamped, PoseStamped, Quaternion
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from ..config.sources import Source
@@ -44,9 +45,9 @@ class IkNode(ArmNode):
         # Of messages that wait together, rclpy takes these in order: feedback before a target that needs it.
         if not settings.open_loop:
             self.subscribe(JointState, "joint_states", self._on_feedback, feedback_qos())
-        self.subscribe(PointStamped, "target", lambda point: self._on_point(point, False), target_qos())
+        self.subscribe(PointStamped, "target", self._on_point, target_qos())
         self.subscribe(PoseStamped, "target_pose", self._on_pose, target_qos())
-        self.subscribe(PointStamped, "target_line", lambda line: self._on_point(line, True), target_qos())
+        self.subscribe(PointStamped, "target_line", self._on_line, target_qos())
         self.create_service(Trigger, "~/stop", self._on_stop)
         self.create_service(Trigger, "~/resume", self._on_resume)
         self.serve_parameters(lambda new, changed: self._controller.reconfigure(new.settings, changed))
@@ -89,16 +90,18 @@ class IkNode(ArmNode):
     def _on_feedback(self, message: JointState) -> None:
         self._controller.hear(message.name, message.position)
 
-    def _on_point(self, message: PointStamped, straight: bool) -> None:
-        header = message.header
-        self._take(Target(vector(message.point), header.frame_id, nanoseconds(header.stamp), None, straight))
+    def _on_point(self, message: PointStamped) -> None:
+        self._take(message.header, message.point)
+
+    def _on_line(self, message: PointStamped) -> None:
+        self._take(message.header, message.point, straight=True)
 
     def _on_pose(self, message: PoseStamped) -> None:
-        header, pose = message.header, message.pose
-        self._take(Target(vector(pose.position), header.frame_id, nanoseconds(header.stamp), xyzw(pose.orientation)))
+        self._take(message.header, message.pose.position, message.pose.orientation)
 
-    def _take(self, target: Target) -> None:
-        self._controller.take(target)
+    def _take(self, header: Header, point: Point, turn: Quaternion | None = None, straight: bool = False) -> None:
+        orientation = None if turn is None else xyzw(turn)
+        self._controller.take(Target(vector(point), header.frame_id, nanoseconds(header.stamp), orientation, straight))
         self._start_timers()
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -102,9 +102,9 @@ class Arm(ABC):
     @abstractmethod
     def dexterity_at(self, q: Sequence[float]) -> float: ...
 
-    def offers(self, goal: Transform, seed: Joints, bounds: Bounds) -> Iterator[list[Solution]]:
+    def offers(self, goal: Transform, seed: Joints, bounds: Bounds) -> Iterable[list[Solution]]:
         """Solutions to choose from. A search offers more for as long as the ones before are turned down."""
-        yield self.solutions(goal, seed)
+        return [self.solutions(goal, seed)]
 
     def why_not(self, goal: Transform) -> Refusal:
         """The refusal for a goal that has no solution."""

@@ -55,6 +55,4 @@ class CalibratedArm(Arm):
 def _calibrated(joint: Joint, name: str, sign: float, offset: float) -> Joint:
     lower, upper = sorted((sign * joint.lower + offset, sign * joint.upper + offset))
     origin = joint.origin @ joint.motion(-sign * offset)
-    return replace(
-        joint, name=name, origin=origin, axis=along(ORIGIN, joint.axis, sign), lower=lower, upper=upper
-    )
+    return replace(joint, name=name, origin=origin, axis=along(ORIGIN, joint.axis, sign), lower=lower, upper=upper)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from operator import sub
 from typing import TYPE_CHECKING, NamedTuple
 
 from .chain import Bounds, Joint
@@ -43,9 +44,7 @@ class Rules(NamedTuple):
         return self._replace(wish=Wish.like(arm.posture_at(current))) if self.wish.text == "keep" else self
 
 
-def choose(
-    arm: Arm, goal: Transform, current: Joints, rules: Rules, veto: Veto | None = None
-) -> Solution | Refusal:
+def choose(arm: Arm, goal: Transform, current: Joints, rules: Rules, veto: Veto | None = None) -> Solution | Refusal:
     """The allowed solution with the smallest largest joint move.
 
     If there is none, the refusal is that of the solution that cleared the most hurdles. The veto is asked
@@ -61,7 +60,8 @@ def choose(
                 refusals.append(verdict)
             else:
                 allowed.append(verdict)
-        for candidates in _rounds(arm, allowed, current, rules.bounds, refusals):
+        rounds = _level_rounds(arm, allowed, current, rules.bounds, refusals) if arm.pitch_weights else [allowed[:]]
+        for candidates in rounds:
             while candidates:
                 best = candidates.pop(_closest(candidates, current))
                 refusal = veto(best.q) if veto else None
@@ -119,7 +119,7 @@ def _closest(candidates: list[Solution], current: Joints) -> int:
     """The index of the smallest largest move; in a tie, of the smallest sum of squares; then the first."""
     best, least, best_q = 0, math.inf, current
     for index, (q, _) in enumerate(candidates):
-        largest = max([abs(value - now) for value, now in zip(q, current)])
+        largest = max(map(abs, map(sub, q, current)))
         if largest < least - TIE or (
             largest <= least + TIE and math.dist(q, current) ** 2 < math.dist(best_q, current) ** 2 - TIE
         ):
@@ -127,7 +127,7 @@ def _closest(candidates: list[Solution], current: Joints) -> int:
     return best
 
 
-def _rounds(
+def _level_rounds(
     arm: Arm, allowed: list[Solution], current: Joints, bounds: Bounds, refusals: list[Refusal]
 ) -> Iterator[list[Solution]]:
     """The candidates; then, as a last resort, the long ways round that keep a level hand from rolling."""
@@ -140,9 +140,7 @@ def _rounds(
 
 def _rolls_over(arm: Arm, q: Joints, current: Joints) -> bool:
     weights = arm.pitch_weights
-    return (
-        weights is not None and abs(sum(w * (a - b) for w, a, b in zip(weights, q, current))) > math.pi + TIE
-    )
+    return weights is not None and abs(sum(w * (a - b) for w, a, b in zip(weights, q, current))) > math.pi + TIE
 
 
 def _other_ways_round(arm: Arm, solution: Solution, current: Joints, bounds: Bounds) -> list[Solution]:
