@@ -18,6 +18,9 @@ from .messages import perishable_qos, point_text, set_time, stamp_text, status_q
 
 _POLL = 0.05
 
+_START_UP = 5.0
+"""Seconds after the node is found, in which it may still be finding its drivers."""
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -55,8 +58,10 @@ class ArmClient:
         prefix = f"{namespace.rstrip('/')}/" if namespace else ""
         self._status_topic = node.resolve_topic_name(f"{prefix}target_status")
         self._requests: list[_Request] = []
+        self._newest: _Request | None = None
         self._lock = RLock()
-        self._last_stamp, self._discovered = 0, False
+        self._last_stamp = 0
+        self._found_at: float | None = None
         # A group of its own, so that one of your callbacks can await a move without blocking its answer.
         group = MutuallyExclusiveCallbackGroup()
         node.create_subscription(
@@ -102,9 +107,8 @@ class ArmClient:
         timeout = inputs.finite("timeout", timeout)
         with self._lock:
             coordinates = point_text(vector(point))
-            self._requests.append(
-                _Request(self._publishers[topic], message, coordinates, future, timeout, time.monotonic())
-            )
+            self._newest = _Request(self._publishers[topic], message, coordinates, future, timeout, time.monotonic())
+            self._requests.append(self._newest)
             self._send_waiting()
         return future
 
@@ -119,14 +123,15 @@ class ArmClient:
                     )
             self._send_waiting()
             # Set after sending, so that the node has had one more poll's time to discover us in turn.
-            self._discovered = self._node.count_publishers(self._status_topic) > 0
+            found = self._node.count_publishers(self._status_topic)
+            self._found_at = (self._found_at or time.monotonic()) if found else None
 
     def _send_waiting(self) -> None:
         self._requests = [request for request in self._requests if not request.future.cancelled()]
         for request in self._requests:
             if request.stamp:
                 continue
-            if not self._discovered or not request.publisher.get_subscription_count():
+            if self._found_at is None or not request.publisher.get_subscription_count():
                 return
             # The stamp is how the answer is known, so no two are the same, even while the clock stands still.
             now = self._node.get_clock().now().nanoseconds
@@ -141,8 +146,17 @@ class ArmClient:
         values = values_of(status)
         with self._lock:
             for request in list(self._requests):
-                if (request.stamp, request.coordinates) == (values.get("stamp"), values.get("target")):
+                if (request.stamp, request.coordinates) != (values.get("stamp"), values.get("target")):
+                    continue
+                if values["reason"] == "no_feedback" and self._may_retry(request):
+                    request.stamp = ""
+                else:
                     self._end(request, Outcome(status.message, values["reason"], values["detail"]))
+
+    def _may_retry(self, request: _Request) -> bool:
+        """Only the newest target, so that none overtakes another; and only while an answer can come in time."""
+        last_chance = min((self._found_at or 0.0) + _START_UP, request.since + request.timeout - 1.0)
+        return request is self._newest and time.monotonic() < last_chance
 
     def _end(self, request: _Request, outcome: Outcome) -> None:
         self._requests = [other for other in self._requests if other is not request]

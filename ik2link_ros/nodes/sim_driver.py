@@ -28,6 +28,9 @@ class SimDriver(ArmNode):
         self._state = JointState(name=list(self._settings.arm.joint_names))
         self._topic = self.resolve_topic_name("joint_states")
         self._others = self.create_subscription(JointState, "joint_states", self._on_others, feedback_qos())
+        # Before any feedback, so that a node which hears the arm also finds it listening.
+        kind = command_type(self._settings.output)
+        self.subscribe(kind, "joint_commands", self._on_command, perishable_qos(depth=1))
         self._listening_since = time.monotonic()
         self._start_timer = self.steady_timer(0.05, self._start_if_alone)
 
@@ -43,8 +46,6 @@ class SimDriver(ArmNode):
             return
         self.destroy_timer(self._start_timer)
         self.destroy_subscription(self._others)
-        kind = command_type(self._settings.output)
-        self.subscribe(kind, "joint_commands", self._on_command, perishable_qos(depth=1))
         self._publisher = self.publisher(JointState, "joint_states", QoSProfile(depth=10))
         self._stepped = self.get_clock().now().nanoseconds
         self.create_timer(1.0 / _RATE, self._step)

@@ -1,10 +1,11 @@
 import math
 
 import pytest
+from sensor_msgs.msg import JointState
 
 from ik2link_ros.nodes import ArmClient
 
-from graph import LINKS
+from graph import LINKS, joints
 
 FAST = {f"joint_limits.{joint}.max_velocity": 3 for joint in ("shoulder", "elbow")}
 
@@ -14,10 +15,19 @@ def result(graph, future):
     return future.result()
 
 
-def test_it_waits_for_a_node_that_starts_later(graph):
+def test_it_waits_for_a_node_and_drivers_that_start_later(graph):
     future = ArmClient(graph.node).move_to(0.3, 0.1)
     graph.start("ik_node", **LINKS)
-    assert result(graph, future).reason == "no_feedback"
+    graph.until(lambda: graph.statuses)
+    graph.listen(JointState, "joint_commands")
+    graph.until(lambda: len(graph.statuses) > 3)
+    graph.report(joints(0.9968, -2.23))
+    assert result(graph, future).outcome == "reached"
+
+
+def test_drivers_that_never_come_are_the_outcome(graph):
+    graph.start("ik_node", **LINKS)
+    assert result(graph, ArmClient(graph.node).move_to(0.3, 0.1)).reason == "no_feedback"
 
 
 def test_each_future_gets_the_outcome_of_its_own_target(graph):
@@ -40,8 +50,8 @@ def test_a_future_ends_with_a_timeout_and_a_cancelled_one_is_never_sent(graph):
     assert timed_out.outcome == "timeout" and "no ik_node" in timed_out.detail
     arm.move_to(0.2, 0.1).cancel()
     graph.start("ik_node", **LINKS)
-    result(graph, arm.move_to(0.3, 0.1))
-    assert [status.values[1].value for status in graph.until(lambda: graph.statuses)] == ["0.3, 0.1, 0.0"]
+    result(graph, arm.move_to(math.inf, 0.1))
+    assert [status.values[1].value for status in graph.until(lambda: graph.statuses)] == ["inf, 0.1, 0.0"]
 
 
 def test_a_callback_can_await_a_move(graph):
@@ -50,7 +60,7 @@ def test_a_callback_can_await_a_move(graph):
 
     async def work():
         timer.cancel()
-        outcomes.append(await arm.move_to(0.3, 0.1))
+        outcomes.append(await arm.move_to(math.nan, 0.1))
 
     timer = graph.node.create_timer(0.01, work)
     assert graph.until(lambda: outcomes)[0].outcome == "rejected"
