@@ -1,6 +1,7 @@
 """The ball that a user drags in RViz, and its menu."""
 
 import math
+import time
 from collections.abc import Callable
 
 from interactive_markers import InteractiveMarkerServer
@@ -10,9 +11,8 @@ from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerFeedback,
 from visualization_msgs.msg import InteractiveMarkerControl as Control
 
 from ..solver.geometry import Transform, Vector, cross
-from ..views.shapes import GREEN, RED, Shape, faded
 from ..views.stage import Stage
-from ..views.urdf import thickness
+from ..views.traces import ball
 from .markers import marker, pose_message
 from .messages import vector, xyzw
 
@@ -27,13 +27,24 @@ class Handle:
         self._server = InteractiveMarkerServer(node, "target_range", feedback_sub_qos=QoSProfile(depth=20))
         self._on_drag, self._on_menu = on_drag, on_menu
         self._look: tuple[Stage, bool] | None = None
-        self._pose = Transform()
+        self._pose, self._held_until = Transform(), 0.0
+
+    @property
+    def held(self) -> bool:
+        """RViz keeps reporting while the mouse is down, so a release that was lost still ends this."""
+        return time.monotonic() < self._held_until
+
+    @property
+    def red(self) -> bool:
+        return self._look is not None and self._look[1]
 
     def show(self, stage: Stage, pose: Transform, refused: bool) -> None:
-        """Tells RViz only of a change: a new marker in mid-drag makes it flicker."""
+        """Tells RViz of a change, unless the ball is held: a new marker would end the drag."""
+        if self.held:
+            return
         if (stage, refused) != self._look:
             self._server.insert(_describe(stage, pose, refused), feedback_callback=self._on_feedback)
-        elif pose != self._pose:
+        elif _differ(pose, self._pose):
             self._server.setPose(_NAME, pose_message(pose))
         self._look, self._pose = (stage, refused), pose
         self._server.applyChanges()
@@ -42,17 +53,24 @@ class Handle:
         self._server.shutdown()
 
     def _on_feedback(self, feedback: InteractiveMarkerFeedback) -> None:
-        if feedback.event_type == feedback.MENU_SELECT and 1 <= feedback.menu_entry_id <= len(_MENU):
+        event = feedback.event_type
+        holding = event == feedback.MOUSE_DOWN or (self.held and event not in (feedback.MOUSE_UP, feedback.MENU_SELECT))
+        self._held_until = time.monotonic() + 2.0 if holding else 0.0
+        if event == feedback.MENU_SELECT and 1 <= feedback.menu_entry_id <= len(_MENU):
             self._on_menu(list(_MENU)[feedback.menu_entry_id - 1])
-        elif feedback.event_type == feedback.POSE_UPDATE:
+        elif event == feedback.POSE_UPDATE:
             try:
                 pose = Transform.from_quaternion(vector(feedback.pose.position), xyzw(feedback.pose.orientation))
             except ValueError:
                 return
-            # RViz also reports a ball that is only held, rounded to single floats: off the rim, if it was on it.
-            if math.dist(pose.matrix().flat, self._pose.matrix().flat) > 1e-5:
+            if _differ(pose, self._pose):
                 self._pose = pose
                 self._on_drag(pose)
+
+
+def _differ(a: Transform, b: Transform) -> bool:
+    """By more than RViz's single floats do, which would take a ball that is only held off the rim."""
+    return math.dist(a.matrix().flat, b.matrix().flat) > 1e-5
 
 
 def _describe(stage: Stage, pose: Transform, refused: bool) -> InteractiveMarker:
@@ -61,12 +79,9 @@ def _describe(stage: Stage, pose: Transform, refused: bool) -> InteractiveMarker
     handle = InteractiveMarker(name=_NAME, pose=pose_message(pose), scale=0.28 * stage.size)
     handle.header.frame_id = settings.world_frame
 
-    # The ball is larger than the hand, or the hand would take the click.
-    ball = _control("drag", Control.MOVE_PLANE, stage.normal)
-    diameter = 4.4 * thickness(settings)
-    ball.always_visible = True
-    ball.markers = [marker(Shape("", "SPHERE", faded(RED if refused else GREEN, 0.75), (diameter,) * 3))]
-    handle.controls = [ball]
+    grip = _control("drag", Control.MOVE_PLANE, stage.normal)
+    grip.always_visible, grip.markers = True, [marker(ball(stage, refused))]
+    handle.controls = [grip]
     for name, axis in _AXES.items():
         if not settings.arm.plane:
             handle.controls.append(_control(f"move_{name}", Control.MOVE_AXIS, axis))

@@ -30,6 +30,9 @@ from .messages import feedback_qos, perishable_qos, set_time, stamp_text, status
 
 _FRAME_RATE = 30.0
 
+_BEHIND = 0.01
+"""How far the slice of a solid reach lies behind the ball, in units of its size, so that the handles take clicks."""
+
 
 class TargetRange(ArmNode):
     def __init__(self, sources: Sequence[Source]) -> None:
@@ -94,12 +97,16 @@ class TargetRange(ArmNode):
         shapes = self._ghosts[1] + overlay.meter(self._camera, arm.dexterity_at(q), self._refusal)
         shapes += self._trail.extend(stage, hand.translation, time.monotonic())
         if not arm.plane:
-            shapes += room.reach(stage, round(stage.place_of(self._target.translation)[2], 3))
+            shapes += room.reach(stage, round(stage.place_of(self._target.translation)[2] - _BEHIND, 3))
         if self._refusal:
             shapes += overlay.reason(self._camera, self._target.translation, self._refusal)
-        self._live.draw(shapes)
         if self._handle:
-            self._handle.show(stage, self._target, self._refusal is not None)
+            refused = self._refusal is not None
+            self._handle.show(stage, self._target, refused)
+            if self._handle.red != refused:
+                # A ball that is held cannot change its colour, so another covers it until it is let go.
+                shapes.append(traces.ball(stage, refused, self._target.translation, swell=1.25))
+        self._live.draw(shapes)
 
     def _on_drag(self, pose: Transform) -> None:
         """RViz reports every move of the mouse. The newest goes out with the next frame."""
@@ -109,7 +116,9 @@ class TargetRange(ArmNode):
     def _on_click(self, click: PointStamped) -> None:
         if (point := self._in_world(vector(click.point), click.header.frame_id)) is None:
             self._points.publish(click)  # the ik_node has tf, or says why not
-        elif q := self._position():
+        elif (q := self._position()) and self._target:
+            (x, y, z), depth = self._stage.place_of(point), self._stage.place_of(self._target.translation)[2]
+            point = self._stage.at(x, y, depth) if abs(z - depth) < 3 * _BEHIND else point
             self._target = self._stage.hand(q)._replace(translation=self._in_plane(point))
             self._send(self._target, turn=False)
 

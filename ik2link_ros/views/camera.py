@@ -26,11 +26,11 @@ class Camera:
         turn = (math.pi / 2 - self._pitch, 0.0, self._yaw + math.pi / 2)
         self._world_from_view = Transform.from_rpy(middle, turn)
 
-    def sees(self, point: Vector) -> tuple[float, float]:
-        """Where a point of the world is in the picture."""
+    def sees(self, point: Vector) -> Vector:
+        """Where a point of the world is in the picture, and how far in front of the middle."""
         x, y, z = self._world_from_view.inverse().apply(point)
         scale = self._scale(z / self._size)
-        return x / scale, y / scale
+        return x / scale, y / scale, z / self._size
 
     def card(self, group: str, colour: Colour, x: float, y: float, size: tuple[float, float], front: float) -> Shape:
         """A rectangle about (x, y) in the picture, so far in front of the middle."""

@@ -39,16 +39,18 @@ def reason(camera: Camera, target: Vector, refusal: Refusal) -> list[Shape]:
     """A card beside the target: on the side away from the arm, if the picture has room there."""
     arm = camera.stage.settings.arm
     lines = textwrap.wrap(refusal.detail, 36, max_lines=7, placeholder=" ...")
-    height, front = 0.062 * len(lines) + 0.15, 0.15 if arm.plane else 1.0
-    (x, y), edge = camera.sees(target), camera.HALF_HEIGHT - 0.5 * height - 0.03
+    height = 0.062 * len(lines) + 0.15
+    (x, y, depth), edge = camera.sees(target), camera.HALF_HEIGHT - 0.5 * height - 0.03
+    front = min(max(depth, 0.0), 1.0) + (0.15 if arm.plane else 0.35)
     gap = 0.5 * height + (0.11 if arm.plane else 0.27)
     if y < camera.sees(camera.stage.at(0.0, 0.0))[1]:
         gap = -gap
     x, y = min(max(x, -0.65), 1.1), min(max(y + gap if abs(y + gap) < edge else y - gap, -edge), edge)
     return [
+        # The text stands well clear of the card, which would cut through it once the camera is moved.
         camera.card("reason", DARK, x, y, (1.0, height), front),
-        camera.text("reason", RED, x, y + 0.5 * height - 0.06, 0.07, refusal.reason, front + 0.02),
-        camera.text("reason", WHITE, x, y - 0.045, 0.06, "\n".join(lines), front + 0.02),
+        camera.text("reason", RED, x, y + 0.5 * height - 0.06, 0.07, refusal.reason, front + 0.35),
+        camera.text("reason", WHITE, x, y - 0.045, 0.06, "\n".join(lines), front + 0.35),
     ]
 
 

@@ -70,6 +70,8 @@ def _box(stage: Stage, group: str, name: str, colour: Colour, low: Vector, high:
     right, bottom, top = 0.5 * (min(across) + max(across)), min(up), max(up)
     if max(across) - min(across) < 0.1:
         right = max(across) + 0.014 * len(name)
+    elif group == "ceiling":
+        right -= 0.6  # clear of the post
     height = top + 0.04 if top - bottom < 0.07 else min(max(0.5 * (bottom + top), -1.15), top - 0.035)
     depth = stage.place_of((x, y, z))[2] + 0.5 * (spans[axis][1] - spans[axis][0]) / stage.size
     return [*shapes, label(group, WHITE, 0.05 * stage.size, stage.at(right, height, depth + 0.02), name)]

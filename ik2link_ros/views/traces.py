@@ -1,11 +1,11 @@
-"""Where else the arm could be, and where its hand has been."""
+"""Where else the arm could be, where its hand has been, and where it is to go."""
 
 import math
 from collections import deque
 
-from ..solver.geometry import Vector
+from ..solver.geometry import ORIGIN, Transform, Vector
 from ..solver.results import Joints
-from .shapes import BLUE, ORANGE, Shape, faded, label, line
+from .shapes import BLUE, GREEN, ORANGE, RED, Shape, faded, label, line
 from .stage import Stage
 from .urdf import thickness
 
@@ -30,6 +30,12 @@ def ghosts(stage: Stage, q: Joints) -> list[Shape]:
             beside = stage.at(x + 0.2 * away * (x - chosen_x), y + 0.09 * away * (y - chosen_y), z + 0.02)
             shapes.append(label("ghosts", BLUE, 0.06 * stage.size, beside, solution.posture.replace("_", " ")))
     return shapes
+
+
+def ball(stage: Stage, refused: bool, where: Vector = ORIGIN, swell: float = 1.0) -> Shape:
+    """The target. It is larger than the hand, or the hand would take the click."""
+    diameter = 4.4 * swell * thickness(stage.settings)
+    return Shape("ball", "SPHERE", RED if refused else GREEN, (diameter,) * 3, Transform(translation=where))
 
 
 class Trail:

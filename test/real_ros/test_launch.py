@@ -9,7 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
-from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate
+from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, MarkerArray
 
 from graph import Told, joints
 from rig import near
@@ -113,7 +113,13 @@ def test_the_simulation_obeys_what_rviz_would_send(graph, launch):
         graph.until(lambda: abs(states[-1].position[1] - elbow) < 1e-4 and hand() == near(0.3, 0, 1.9))  # noqa: B023
     assert [entry.title for entry in ball()[0].menu_entries] == ["[ ] Elbow up", "[x] Elbow down", "[ ] Closest"]
 
+    # A new marker in mid-drag would end the drag, so until the mouse is let go another ball shows the red.
+    live, sent = graph.listen(MarkerArray, "target_range/live", LATCHED), len(updates)
+    use(InteractiveMarkerFeedback.MOUSE_DOWN)
     use(InteractiveMarkerFeedback.POSE_UPDATE, 0.7, 1.8)
+    graph.until(lambda: [one for array in live for one in array.markers if one.ns == "ball" and one.color.r == 1.0])
+    assert not any(update.markers for update in updates[sent:])
+    use(InteractiveMarkerFeedback.MOUSE_UP, 0.7, 1.8)
     graph.until(lambda: ball()[0].controls[0].markers[0].color.r == 1.0)
     assert Told(graph.statuses[-1]).reason == "out_of_reach"
     process.send_signal(signal.SIGINT)

@@ -80,7 +80,7 @@ def test_the_reason_is_in_the_picture_and_off_the_ball(name, place):
     target = camera.stage.at(*place)
     card, heading, detail = overlay.reason(camera, target, Refusal("keep_out", "é is too long " * 40))
     assert heading.text == "keep_out" and detail.text.isascii()
-    (_, bottom), (_, top) = (camera.sees(card.pose.apply((0, side * card.size[1], 0))) for side in (-0.5, 0.5))
+    bottom, top = (camera.sees(card.pose.apply((0, side * card.size[1], 0)))[1] for side in (-0.5, 0.5))
     assert -camera.HALF_HEIGHT < bottom < top < camera.HALF_HEIGHT
     assert not bottom < camera.sees(target)[1] < top
 
