@@ -52,7 +52,10 @@ def _lossy_moves(cell: Cell, hosts: list[str], moves: int) -> str:
     for host in hosts:
         _drop(host, 10)
     cell.watcher.endings.clear()
-    for move in range(moves):
+    # A lost target or goal ends in a refusal or a stall, so by chance a few moves may all do that.
+    for move in range(moves + 20):
+        if move >= moves and cell.watcher.endings["reached"]:
+            break
         cell.send((LEFT, RIGHT)[move % 2])
         cell.outcome(patience=60)
     for host in hosts:

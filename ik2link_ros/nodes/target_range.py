@@ -144,10 +144,10 @@ class TargetRange(ArmNode):
             return
         # Another node's target: the ball goes there too.
         x, y, z = map(float, values["target"].split(","))
-        if status.message == "reached":
-            self._target = self._stage.hand(q)
         if status.message != "superseded" and (point := self._in_world((x, y, z), values["frame_id"])):
             self._target = self._stage.hand(q)._replace(translation=point)
+        elif status.message == "reached":
+            self._target = self._stage.hand(q)
 
     def _send(self, pose: Transform, turn: bool) -> None:
         self._dragged = False

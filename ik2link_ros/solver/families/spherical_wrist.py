@@ -38,7 +38,10 @@ class SphericalWrist(SixAxis):
 
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
         solutions, margin = self._closed_form.solve(goal, seed)
-        return solutions if margin > _NEAR_SINGULAR else self._keeping_seed(solutions, goal, seed)
+        # The elbow is never free, so a seed with another elbow is not on the goal.
+        if margin <= _NEAR_SINGULAR and any(math.cos(q[2] - seed[2]) > 0.9999 for q, _ in solutions):
+            return self._keeping_seed(solutions, goal, seed)
+        return solutions
 
     def why_not(self, goal: Transform) -> Refusal:
         return wrist_out_of_reach(self._ideal, goal)
