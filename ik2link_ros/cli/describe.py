@@ -54,7 +54,7 @@ def urdf(options: Namespace) -> int:
 
 def check(options: Namespace) -> int:
     try:
-        configuration, label, warnings = named_arm(options)
+        configuration, label, warnings = named_arm(options, as_the_node=True)
     except Ik2linkError as error:
         if options.json:
             problems = error.problems if isinstance(error, ConfigError) else [str(error)]

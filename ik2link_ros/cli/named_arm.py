@@ -33,7 +33,8 @@ class NamedArm(NamedTuple):
     """About the parameter file's sections."""
 
 
-def named_arm(options: Namespace) -> NamedArm:
+def named_arm(options: Namespace, as_the_node: bool = False) -> NamedArm:
+    """A file's one arm serves under any node's name. `as_the_node`, it serves only under ik_node's, or --node."""
     flags = _from_flags(options)
     if options.config is None:
         if options.node is not None:
@@ -47,6 +48,8 @@ def named_arm(options: Namespace) -> NamedArm:
 
     source = read_file(options.config)
     node = "/" + options.node.strip("/") if options.node else _only_node(source.origin, source.sections)
+    if as_the_node and not options.node:
+        node = f"{node.rpartition('/')[0]}/{_NODE}"
     values, warnings = values_for([node], [source])
     if not options.node and node != f"/{_NODE}":
         warnings.append(f"these parameters reach a node named {node}, and not a plain /{_NODE}; '/**' fits any")

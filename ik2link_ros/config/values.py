@@ -32,8 +32,8 @@ class Values:
                 # Looking for a near name is slow, and only the first few problems are read.
                 hint = _nearest_name(name) if len(self.problems) < 20 else ""
                 self.problems.append(f"unknown parameter {name!r}{hint}")
-            elif value is None and parameter.default is None:
-                continue  # this is how `ros2 param dump` writes one that is not set
+            elif parameter.default is None and (value is None or value == "" or value == []):
+                continue  # this is how people, and `ros2 param dump`, write one that is not set
             elif (checked := parameter.kind.read(value)) is None:
                 unit = f" ({parameter.unit})" if parameter.unit else ""
                 self.problems.append(f"{name} is {_shown(value)}; it must be {parameter.kind}{unit}")

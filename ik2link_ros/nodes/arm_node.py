@@ -84,7 +84,7 @@ class ArmNode(Node):
             try:
                 if "use_sim_time" in changes:
                     raise Ik2linkError("use_sim_time is read-only; set it at start")
-                if unset := [name for name, value in changes.items() if value is None]:
+                if unset := [name for name, value in changes.items() if value in (None, "", [])]:
                     raise Ik2linkError(f"{unset[0]} needs a value")
                 configuration = self.configuration.changed(changes)
                 apply(configuration, list(changes))

@@ -65,7 +65,7 @@ def test_check_lists_every_problem(ik2link):
     "content, flags, l1",
     [
         (LEFT, "", 0.4),
-        (LEFT.replace("/left/ik_node", "/a/b/my_arm"), "", 0.4),
+        (LEFT.replace("/left/ik_node", "/a/b/my_arm"), "--node /a/b/my_arm", 0.4),
         (LEFT.replace("ik_node", "**"), "", 0.4),
         (LEFT.replace("/left", "/*"), "", 0.4),
         ("/**: {ros__parameters: {l2: 0.25}}\n" + RIGHT.replace(", l2: 0.25", ""), "", 0.5),
@@ -83,6 +83,13 @@ def test_the_arm_in_a_file_is_found_under_any_name(ik2link, content, flags, l1):
 def test_check_says_which_node_a_file_reaches(ik2link):
     Path("arm.yaml").write_text(LEFT)
     assert "a node named /left/ik_node" in ik2link("check --config arm.yaml").out
+
+
+def test_check_refuses_a_misspelt_node_name_as_the_node_would(ik2link):
+    Path("arm.yaml").write_text(LEFT.replace("ik_node", "ik_nod"))
+    result = ik2link("check --config arm.yaml")
+    assert result.status == 2 and "under '/left/ik_nod'" in result.err
+    assert ik2link("solve 0.3 0.1 --config arm.yaml").status == 0
 
 
 def test_a_file_with_two_arms_asks_which(ik2link):

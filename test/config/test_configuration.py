@@ -24,6 +24,10 @@ def test_the_defaults():
     assert Configuration({**LINKS, "output": "trajectory"}).settings.feedback_timeout == 0.5
 
 
+def test_an_empty_value_is_not_set():
+    assert Configuration({**LINKS, "urdf": "", "dh.a": [], "l3": None}).in_effect == Configuration(LINKS).in_effect
+
+
 def test_words_may_be_in_any_letter_case():
     settings = Configuration({**LINKS, "arm": "Two_Link", "output": "STREAM", "posture": "Elbow_Up"}).settings
     assert (settings.output, settings.rules.wish.text) == ("stream", "elbow_up")

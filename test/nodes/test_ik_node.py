@@ -35,6 +35,19 @@ def test_a_target_becomes_one_command_and_two_statuses(graph):
     assert qos.lifespan.nanoseconds == 500_000_000
 
 
+def test_a_six_axis_arm_takes_a_pose(graph):
+    commands = graph.listen(JointState, "joint_commands")
+    graph.start_arm(arm="GP7", initial_positions=[0, 0, 0, 0, -1, 0])
+    pose = PoseStamped()
+    place, turn = pose.pose.position, pose.pose.orientation
+    place.x, place.y, place.z, turn.w = 0.4, 0.1, 0.3, 0.0
+    assert graph.outcome(graph.send(pose, "target_pose")).reason == "invalid_target"
+    turn.x, pose.header.stamp.sec = 0.999, 0
+    assert graph.outcome(graph.send(pose, "target_pose")).outcome == "reached"
+    (command,) = commands
+    assert tuple(map(math.degrees, command.position)) == near(14.036, -8.450, -21.471, 0, -76.978, -14.036, within=1e-3)
+
+
 def test_bad_targets_move_nothing_and_do_not_flood_the_log(graph):
     commands = graph.listen(JointState, "joint_commands")
     node = graph.start("ik_node", **LINKS)
