@@ -49,10 +49,9 @@ class Process:
                 raise SystemExit(self.output)
             time.sleep(0.02)
 
-    def megabytes(self) -> float:
-        """Its resident memory."""
-        pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+    def megabytes(self, kind: str = "VmRSS") -> float:
+        """Its resident memory; or, as RssAnon, the part that is its own, which the kernel cannot take back."""
+        return int(Path(f"/proc/{self.pid}/status").read_text().split(f"{kind}:")[1].split()[0]) * 1.024e-3
 
     def group_lives(self) -> bool:
         try:

@@ -38,14 +38,14 @@ def many_targets(stack: ExitStack, short: bool) -> str:
             {"frame": f"frame_{sent}"},
         )
         cell.send(**{"place": near, **(rng.choice(bad) if rng.random() < 0.4 else {})})
-        warm = cell.node.megabytes() if sent == count // 5 else warm
+        warm = cell.node.megabytes("RssAnon") if sent == count // 5 else warm
     cell.outcome()
-    grown, endings = cell.node.megabytes() - warm, cell.watcher.endings
+    grown, endings = cell.node.megabytes("RssAnon") - warm, cell.watcher.endings
     assert grown < 1.0, f"memory grew by {grown:.1f} MB"
     assert endings["superseded"] > count / 10 and "rejected stopped" not in endings, endings
     return (
         f"{count:,} targets in {time.monotonic() - start:.0f} s, {cell.watcher.commands:,} commands; "
-        f"memory {warm:.1f} MB after a fifth, then {grown:+.2f} MB; {dict(endings.most_common())}"
+        f"its own memory {warm:.1f} MB after a fifth, then {grown:+.2f} MB; {dict(endings.most_common())}"
     )
 
 
