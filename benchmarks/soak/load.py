@@ -57,9 +57,10 @@ def flood(stack: ExitStack, short: bool) -> str:
     cell.await_ready()
     cell.watcher.knows_all_targets = False
 
-    def time_status(status: DiagnosticStatus) -> None:
+    def time_status(status: DiagnosticStatus, info: dict[str, int]) -> None:
+        """By when the node sent it. When it is read here depends on how far behind the watcher is."""
         if status.message in ("accepted", "rejected"):
-            delays.append(time.time() - float(status.values[0].value))
+            delays.append(info["source_timestamp"] * 1e-9 - float(status.values[0].value))
 
     cell.client.create_subscription(DiagnosticStatus, "target_status", time_status, 5000)
     lines = cell.node.output.count("\n")
