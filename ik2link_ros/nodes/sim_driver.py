@@ -1,6 +1,7 @@
 """`sim_driver`: stands in for the drivers, following `joint_commands` and publishing `joint_states`."""
 
 import time
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,15 +28,20 @@ class SimDriver(ArmNode):
         self._model = DriverModel(self._settings)
         self._state = JointState(name=list(self._settings.arm.joint_names))
         self._topic = self.resolve_topic_name("joint_states")
-        self._others = self.create_subscription(JointState, "joint_states", self._on_others, feedback_qos())
+        self._others = self._listen_for_others()
+        self._own_stamps: deque[int] = deque(maxlen=1000)
         # Before any feedback, so that a node which hears the arm also finds it listening.
         kind = command_type(self._settings.output)
         self.subscribe(kind, "joint_commands", self._on_command, perishable_qos(depth=1))
         self._listening_since = time.monotonic()
         self._start_timer = self.steady_timer(0.05, self._start_if_alone)
 
+    def _listen_for_others(self) -> Any:
+        return self.create_subscription(JointState, "joint_states", self._on_others, feedback_qos())
+
     def _on_others(self, message: JointState) -> None:
-        if taken := [name for name in self._state.name if name in message.name]:
+        taken = [name for name in self._state.name if name in message.name]
+        if taken and nanoseconds(message.header.stamp) not in self._own_stamps:
             raise Ik2linkError(
                 f"something else already reports {', '.join(taken)} on {self._topic}, and it may be a real arm; "
                 "stop it, or simulate in another namespace"
@@ -46,10 +52,17 @@ class SimDriver(ArmNode):
             return
         self.destroy_timer(self._start_timer)
         self.destroy_subscription(self._others)
+        self._lookout = self.steady_timer(0.1, self._look_out)
         self._publisher = self.publisher(JointState, "joint_states", QoSProfile(depth=10))
         self._stepped = self.get_clock().now().nanoseconds
         self.create_timer(1.0 / _RATE, self._step)
         self.get_logger().info(f"ready: simulating {', '.join(self._state.name)} on {self._topic}")
+
+    def _look_out(self) -> None:
+        """Discovery can take seconds, and a real arm can start later. Until then there is only itself to hear."""
+        if self.count_publishers(self._topic) > 1:
+            self._lookout.cancel()
+            self._listen_for_others()
 
     def _on_command(self, message: Any) -> None:
         if self._settings.output == "trajectory":
@@ -69,4 +82,5 @@ class SimDriver(ArmNode):
         self._model.advance(min((self._stepped - before) * 1e-9, 0.25))
         self._state.position, self._state.velocity = self._model.state
         set_time(self._state.header.stamp, self._stepped)
+        self._own_stamps.appendleft(self._stepped)
         self._publisher.publish(self._state)

@@ -162,6 +162,15 @@ def test_a_signal_ends_it_cleanly(graph, name, number):
     assert "Traceback" not in process.output
 
 
+def test_the_simulated_driver_shares_its_topic_but_yields_to_a_real_one(graph):
+    graph.report(joints(0.3, names=["wheel"]))
+    process = graph.start("sim_driver", **LINKS)
+    states = graph.listen(JointState, "joint_states")
+    graph.until(lambda: sum("elbow" in state.name for state in states) > 100)
+    graph.report(joints(0.3, names=["elbow"]))
+    assert graph.until(process.poll) == 2
+
+
 def test_the_simulated_driver_will_not_start_beside_a_real_one(graph):
     graph.report(joints(0.3, names=["elbow"]))
     process = graph.spawn("sim_driver", **LINKS)

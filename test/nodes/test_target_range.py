@@ -31,9 +31,11 @@ def test_the_picture_follows_clicks_refusals_and_parameters(graph):
     # RViz reports the surface that was clicked, which here is 3 cm off the arm's plane.
     click = PointStamped(point=Point(x=0.3, y=-0.03, z=1.5))
     click.header.frame_id = "world"
-    graph.until(lambda: graph.node.count_publishers(f"{graph.namespace}/target") == 2)
-    graph.publisher(PointStamped, "clicked_point").publish(click)
+    # A click is lost until the two nodes have discovered each other, which the probe cannot see.
+    mouse = graph.publisher(PointStamped, "clicked_point")
+    clicking = graph.node.create_timer(0.2, lambda: mouse.publish(click))
     graph.until(lambda: "reached" in [Told(status).outcome for status in graph.statuses])
+    clicking.cancel()
     graph.until(lambda: shown(live, "trail") and shown(live, "ghosts") and shown(live, "meter")[0].color.g > 0.8)
     hand = shown(live, "ghosts")[0].points[-1]
     assert math.dist((hand.x, hand.y, hand.z), (0.3, 0, 1.5)) < 0.02
