@@ -108,3 +108,12 @@ def checked_solutions(arm, pose, seed=None):
         assert gap(q, found[:index]) > 1e-8
         assert arm.posture_at(q) == words
     return found
+
+
+def assert_batch_agrees_with_solve(arm, targets):
+    q, valid = arm.solve_batch(targets)
+    assert not q[~valid].any()
+    for target, slots, filled in zip(targets, q, valid):
+        found = arm.solve(target)
+        assert filled.sum() == len(found)
+        assert all(gap(row, [solution]) < 1e-9 for row, solution in zip(slots[filled], found))

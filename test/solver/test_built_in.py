@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from solver.reference import gap
+from solver.reference import assert_batch_agrees_with_solve
 
 from ik2link_ros.solver import make_arm
 from ik2link_ros.solver.factory import BUILT_IN, arm_arguments, catalogue_names
@@ -105,12 +105,7 @@ def test_a_batch_agrees_with_solve(arm):
     generator, count = np.random.default_rng(0), len(arm.joint_names)
     rows = [*generator.uniform(-3, 3, (200, count)), *(math.pi / 2 * generator.integers(-1, 3, (50, count)))]
     points = [*(arm.forward(q)[:3, 3] for q in rows), (0, 0, 0), (0, 0, 0.5), (0.3, 0, 0.01), (1e308, -1e308, 0)]
-    q, valid = arm.solve_batch(points)
-    assert not q[~valid].any()
-    for point, slots, filled in zip(points, q, valid):
-        found = arm.solve(point)
-        assert filled.sum() == len(found)
-        assert all(gap(row, [solution]) < 1e-9 for row, solution in zip(slots[filled], found))
+    assert_batch_agrees_with_solve(arm, points)
 
 
 def test_names_come_in_any_letter_case():

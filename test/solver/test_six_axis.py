@@ -12,6 +12,7 @@ from solver.reference import (
     ROOT,
     THREE_PARALLEL,
     H,
+    assert_batch_agrees_with_solve,
     catalogue_urdf,
     checked_solutions,
     gap,
@@ -189,12 +190,7 @@ def test_a_batch_agrees_with_solve(name):
     rows = [*generator.uniform(-3, 3, (30, 6)), *(H * generator.integers(-1, 3, (10, 6)))]
     poses = kinematics(arm, rows)[0]
     poses[0, 0, 3], poses[1, 2, 3], poses[2] = 7.0, 1e300, poses[2].round(3)
-    q, valid = arm.solve_batch(poses)
-    assert not q[~valid].any()
-    for pose, slots, filled in zip(poses, q, valid):
-        found = arm.solve(pose)
-        assert filled.sum() == len(found)
-        assert all(gap(row, [solution]) < 1e-9 for row, solution in zip(slots[filled], found))
+    assert_batch_agrees_with_solve(arm, poses)
     assert arm.solve_batch([]).q.shape == (0, arm.most_solutions, 6)
 
 
