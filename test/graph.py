@@ -15,6 +15,7 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
+from ik2link_ros.nodes.messages import outcome_qos, outcome_topic
 from scripts.processes import Process, node_command
 
 LINKS = {"l1": 0.4, "l2": 0.25}
@@ -40,6 +41,8 @@ class Graph(ExitStack):
         self.callback(self.executor.shutdown)
         self._publishers = {}
         self.statuses = self.listen(DiagnosticStatus, "target_status")
+        # Subscriptions are discovered in order, so a node that is heard on this one has found the one above.
+        self._outcomes = self.listen(DiagnosticStatus, outcome_topic("target_status"), outcome_qos())
 
     def run(self, *command, **options):
         process = Process(self, command, LIFETIME, **options)
@@ -47,6 +50,8 @@ class Graph(ExitStack):
         return process
 
     def spawn(self, node, *arguments, **parameters):
+        if node == "ik_node":
+            self._outcomes.clear()
         return self.run(*node_command(node, self.namespace, *arguments, **parameters))
 
     def start(self, node, *arguments, **parameters):
@@ -95,7 +100,7 @@ class Graph(ExitStack):
         """Stamps and sends a target, and gives its stamp as statuses have it."""
         stamp = message.header.stamp
         publisher = self.publisher(type(message), topic)
-        self.until(lambda: self.node.count_publishers(self.node.resolve_topic_name("target_status")))
+        self.until(lambda: self._outcomes and self.node.count_publishers(self.node.resolve_topic_name("target_status")))
         if not stamp.sec:
             stamp.sec, stamp.nanosec = divmod(time.time_ns(), 10**9)
         publisher.publish(message)

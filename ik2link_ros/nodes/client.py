@@ -14,7 +14,17 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ..solver import Ik2linkError, inputs
-from .messages import perishable_qos, point_text, set_time, stamp_text, status_qos, values_of, vector
+from .messages import (
+    outcome_qos,
+    outcome_topic,
+    perishable_qos,
+    point_text,
+    set_time,
+    stamp_text,
+    status_qos,
+    values_of,
+    vector,
+)
 
 _POLL = 0.05
 
@@ -57,21 +67,22 @@ class ArmClient:
         self._node = node
         prefix = f"{namespace.rstrip('/')}/" if namespace else ""
         self._status_topic = node.resolve_topic_name(f"{prefix}target_status")
+        self._outcome_topic = outcome_topic(self._status_topic)
         self._requests: list[_Request] = []
         self._newest: _Request | None = None
         self._lock = RLock()
         self._last_stamp = 0
         self._found_at: float | None = None
+        self._has_heard = False
         # A group of its own, so that one of your callbacks can await a move without blocking its answer.
         group = MutuallyExclusiveCallbackGroup()
-        node.create_subscription(
-            DiagnosticStatus, f"{prefix}target_status", self._on_status, status_qos(), callback_group=group
-        )
         kinds = {"target": PointStamped, "target_line": PointStamped, "target_pose": PoseStamped}
         self._publishers = {
             topic: node.create_publisher(kind, prefix + topic, perishable_qos(depth=10))
             for topic, kind in kinds.items()
         }
+        for topic, qos in ((f"{prefix}target_status", status_qos()), (self._outcome_topic, outcome_qos())):
+            node.create_subscription(DiagnosticStatus, topic, self._on_status, qos, callback_group=group)
         node.create_timer(_POLL, self._poll, group, Clock(clock_type=ClockType.STEADY_TIME))
 
     def move_to(
@@ -122,9 +133,14 @@ class ArmClient:
                         Outcome("timeout", "", f"{why} on {self._status_topic} in {request.timeout:g} s"),
                     )
             self._send_waiting()
-            # Set after sending, so that the node has had one more poll's time to discover us in turn.
-            found = self._node.count_publishers(self._status_topic)
-            self._found_at = (self._found_at or time.monotonic()) if found else None
+            # Set after sending, so that the node has had one more poll's time to discover our publishers.
+            self._found_at = (self._found_at or time.monotonic()) if self._is_connected() else None
+
+    def _is_connected(self) -> bool:
+        """Hearing from the node shows that it has discovered us too. An older node says nothing until it is asked."""
+        if not self._node.count_publishers(self._status_topic):
+            return False
+        return self._has_heard or not self._node.count_publishers(self._outcome_topic)
 
     def _send_waiting(self) -> None:
         self._requests = [request for request in self._requests if not request.future.cancelled()]
@@ -141,6 +157,7 @@ class ArmClient:
             request.publisher.publish(request.message)
 
     def _on_status(self, status: DiagnosticStatus) -> None:
+        self._has_heard = True
         if status.message == "accepted":
             return
         values = values_of(status)

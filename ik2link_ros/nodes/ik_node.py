@@ -58,6 +58,7 @@ class IkNode(ArmNode):
         self._tick_timer = self.create_timer(1.0 / settings.rate, self._on_tick) if settings.paced else None
         self._watching = self._ticking = True
 
+        self._reports.greet_clients()
         for warning in (*self.source_warnings, *self.configuration.warnings()):
             self.get_logger().warning(warning)
         self.get_logger().info(

@@ -4,7 +4,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.duration import Duration
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ..control.targets import Status
 from ..solver.geometry import Vector
@@ -31,6 +31,19 @@ def feedback_qos() -> QoSProfile:
 
 def status_qos() -> QoSProfile:
     return QoSProfile(depth=100)
+
+
+def outcome_qos() -> QoSProfile:
+    return QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def outcome_topic(status_topic: str) -> str:
+    """A hidden topic that keeps the last outcomes for `ArmClient`, after an empty message that says the node is up.
+
+    DDS can deliver a target before the node has discovered the sender's subscription, which then misses the status.
+    `target_status` itself stays volatile, or `ros2 topic echo` would show old statuses as if they were new.
+    """
+    return f"{status_topic}/_outcomes"
 
 
 def nanoseconds(time: Any) -> int:

@@ -11,7 +11,7 @@ from ..control.controller import Controller
 from ..control.targets import Status
 from ..solver import Refusal
 from .arm_node import ArmNode
-from .messages import LIFESPAN, key_values, status_message, status_qos
+from .messages import LIFESPAN, key_values, outcome_qos, outcome_topic, status_message, status_qos
 
 _QUIET = 2.0
 """Seconds between log lines for one reason."""
@@ -20,12 +20,22 @@ _QUIET = 2.0
 class Reports:
     def __init__(self, node: ArmNode) -> None:
         self._node = node
+        # Made first, so that a client which has discovered target_status has discovered this too.
+        self._outcomes = node.publisher(
+            DiagnosticStatus, outcome_topic(node.resolve_topic_name("target_status")), outcome_qos()
+        )
         self._statuses = node.publisher(DiagnosticStatus, "target_status", status_qos())
         self._diagnostics = node.publisher(DiagnosticArray, "/diagnostics", QoSProfile(depth=10))
         self._logged: dict[tuple[str, str], tuple[float, int]] = {}
 
+    def greet_clients(self) -> None:
+        self._outcomes.publish(DiagnosticStatus(name=self._node.ik_node_name))
+
     def tell(self, status: Status) -> None:
-        self._statuses.publish(status_message(self._node.ik_node_name, status))
+        message = status_message(self._node.ik_node_name, status)
+        self._statuses.publish(message)
+        if status.outcome != "accepted":
+            self._outcomes.publish(message)
         if not status.reason:
             return
         now, kind = time.monotonic(), (status.outcome, status.reason)

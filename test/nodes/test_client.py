@@ -1,9 +1,11 @@
 import math
 
 import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
 
 from ik2link_ros.nodes import ArmClient
+from ik2link_ros.nodes.messages import outcome_qos, outcome_topic, values_of
 
 from graph import LINKS, joints
 
@@ -52,6 +54,21 @@ def test_a_future_ends_with_a_timeout_and_a_cancelled_one_is_never_sent(graph):
     graph.start("ik_node", **LINKS)
     result(graph, arm.move_to(math.inf, 0.1))
     assert [status.values[1].value for status in graph.until(lambda: graph.statuses)] == ["inf, 0.1, 0.0"]
+
+
+def test_the_outcome_comes_although_the_node_has_not_matched_our_status_subscription(graph):
+    """A QoS that does not fit stands for discovery that has finished on one side only."""
+    unmatched = {f"qos_overrides.{graph.namespace}/target_status.publisher.reliability": "best_effort"}
+    graph.start("ik_node", **LINKS, **unmatched)
+    assert result(graph, ArmClient(graph.node).move_to(math.nan, 0.1)).reason == "invalid_target"
+    assert not graph.statuses
+
+
+def test_an_outcome_is_kept_for_a_client_that_the_node_discovers_later(graph):
+    graph.start("ik_node", **LINKS)
+    stamp = graph.ask(math.nan, 0.1).stamp
+    late = graph.listen(DiagnosticStatus, outcome_topic("target_status"), outcome_qos())
+    graph.until(lambda: stamp in [values_of(status).get("stamp") for status in late])
 
 
 def test_a_callback_can_await_a_move(graph):
