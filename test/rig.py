@@ -7,8 +7,8 @@ import pytest
 
 from ik2link_ros.config.configuration import Configuration
 from ik2link_ros.control.controller import Controller
-from ik2link_ros.control.driver_model import DriverModel
 from ik2link_ros.control.targets import Target
+from ik2link_ros.nodes.sim.driver_model import DriverModel
 
 LINKS = {"l1": 0.4, "l2": 0.25}
 PERIOD = 0.01
@@ -128,5 +128,5 @@ class Rig:
         """From rest at `start` to rest, judged on the positions alone."""
         commands = self.commands if commands is None else commands
         q = np.array([start, start, *commands, *commands[-1:]])
-        assert (np.abs(np.diff(q, axis=0)) / PERIOD <= np.add(self.settings.max_velocity, 1e-6)).all()
-        assert (np.abs(np.diff(q, 2, axis=0)) / PERIOD**2 <= np.add(self.settings.max_acceleration, 1e-5)).all()
+        assert (np.abs(np.diff(q, axis=0)) / PERIOD <= np.add(self.settings.limits.velocity, 1e-6)).all()
+        assert (np.abs(np.diff(q, 2, axis=0)) / PERIOD**2 <= np.add(self.settings.limits.acceleration, 1e-5)).all()

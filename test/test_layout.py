@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-RANKS = {"solver": 0, "control": 1, "config": 2, "views": 3, "nodes": 4, "cli": 4}
+LAYERS = ("solver", "scene", "motion", "planning", "control", "config", "views", "nodes")
+RANKS = {layer: rank for rank, layer in enumerate(LAYERS)} | {"cli": LAYERS.index("nodes")}
 WITHOUT_ROS = {*sys.stdlib_module_names, "ik2link_ros", "matplotlib", "numpy", "rich", "scipy", "tqdm", "yaml"}
 
 
@@ -21,7 +22,7 @@ def imports(path):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", [layer for layer in RANKS if (ROOT / "ik2link_ros" / layer).exists()])
+@pytest.mark.parametrize("layer", RANKS)
 def test_imports_point_one_way_and_only_the_nodes_import_ros(layer):
     for path in (ROOT / "ik2link_ros" / layer).rglob("*.py"):
         for top, other, *_ in (f"{name}.".split(".") for name in imports(path)):

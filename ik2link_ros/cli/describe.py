@@ -79,7 +79,7 @@ def check(options: Namespace) -> int:
 
 def _print_joints(settings: Settings, units: Units) -> None:
     rows = [["joint", "unit", "min", "max", "speed (/s)", "acceleration (/s²)"]]
-    limits = zip(settings.rules.bounds, settings.max_velocity, settings.max_acceleration)
+    limits = zip(settings.rules.bounds, settings.limits.velocity, settings.limits.acceleration)
     for name, unit, (bounds, *pace) in zip(settings.arm.joint_names, units.of_joints(settings.arm), limits):
         rows.append([name, unit.name, *("none" if math.isinf(v) else unit.show(v) for v in (*bounds, *pace))])
     print_table(rows, numeric=range(2, 6))

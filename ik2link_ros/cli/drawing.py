@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
-from ..control.obstacles import Box
+from ..scene.obstacles import Box
 from .judge import Judge
 from .output import printable
 from .slices import Point, Slice
@@ -39,7 +39,7 @@ def slice_axes(judge: Judge, area: Slice) -> tuple[Figure, Axes]:
 
 def draw_room(axes: Axes, judge: Judge, area: Slice) -> list[Any]:
     """Draws the ceiling and the keep-outs where the slice cuts them. Gives their entry for the legend, if any."""
-    room, view, length = judge.settings.room, _view(area), judge.units.length
+    room, view, length = judge.settings.scene, _view(area), judge.units.length
     world_from_frame = judge.settings.world_from_base @ judge.frame_from_base.inverse()
     boxes = list(room.boxes)
     if room.ceiling_height is not None:

@@ -5,15 +5,15 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
-from ..control.curves import Curve
 from ..control.inbox import read_goal
 from ..control.ports import Clock
 from ..control.settings import Settings
 from ..control.targets import Target
+from ..motion.curves import Curve
 from ..solver import Arm, Ik2linkError, Refusal, Solution
 from ..solver.choice import Rules, admit, choose
 from ..solver.geometry import NO_ROTATION, ORIGIN, Transform, Vector, wrap
-from ..solver.posture import Wish
+from ..solver.posture import PostureRule
 from ..solver.results import Joints
 from .output import counted, tell
 from .units import Units
@@ -50,8 +50,8 @@ class Judge:
         self._kept_rotation = NO_ROTATION
         if getattr(options, "current", None):
             self._start_from(self.joints("--current", options.current))
-        elif self._rules.wish.text == "keep":
-            self._rules = self._rules._replace(wish=Wish())  # there is no posture to keep
+        elif self._rules.posture.text == "keep":
+            self._rules = self._rules._replace(posture=PostureRule())  # there is no posture to keep
 
     def _start_from(self, current: Joints) -> None:
         if joint := self.settings.far_past_limit(current):
@@ -136,10 +136,10 @@ class Judge:
         return choose(arm, goal, self._start, self._rules, self._veto_way if self.current else self._veto_pose)
 
     def _veto_pose(self, q: Joints) -> Refusal | None:
-        return self.settings.room.refuse_pose(q) if self.settings.room else None
+        return self.settings.scene.refuse_pose(q) if self.settings.scene else None
 
     def _veto_way(self, q: Joints) -> Refusal | None:
-        return self.settings.room.refuse_way([Curve.straight(self._start, q)])
+        return self.settings.scene.refuse_path([Curve.straight(self._start, q)])
 
     def _plain(self, solution: Solution) -> Solution:
         """The same pose with its angles in (−π, π], or as near to that as the limits allow."""

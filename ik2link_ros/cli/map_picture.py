@@ -57,8 +57,8 @@ def _title(label: str, judge: Judge, survey: ReachMap) -> str:
     heeded = ["within the joint limits" if survey.limited else "geometry alone"]
     if survey.limited:
         rules = judge.settings.rules
-        heeded += ["clear of the room"] * bool(judge.settings.room)
-        heeded += [rules.wish.text] * bool(rules.wish.ruled_out)
+        heeded += ["clear of the room"] * bool(judge.settings.scene)
+        heeded += [rules.posture.text] * bool(rules.posture.ruled_out)
         heeded += [f"dexterity ≥ {rules.min_dexterity:g}"] * (rules.min_dexterity > 0.0)
     if survey.rpy:
         down = tuple(survey.rpy) == FLANGE_DOWN

@@ -95,7 +95,7 @@ def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict])
 
 def _room_edges(judge: Judge, middle: np.ndarray, half: float) -> Iterator[np.ndarray]:
     """The edges of the keep-outs and the ceiling, cut down to the view, in the user's frame."""
-    room = judge.settings.room
+    room = judge.settings.scene
     frame_from_world = judge.frame_from_base @ judge.settings.world_from_base.inverse()
     centre = np.array(frame_from_world.inverse().apply(tuple(middle)))
     boxes = [(box.low, box.high) for box in room.boxes]

@@ -6,12 +6,13 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ..control.obstacles import Box
-from ..control.room import Room
 from ..control.settings import Settings
+from ..motion.limits import MotionLimits
+from ..scene.obstacles import Box
+from ..scene.scene import Scene
 from ..solver import Arm, Ik2linkError
 from ..solver.choice import Rules
-from ..solver.posture import Wish
+from ..solver.posture import PostureRule
 from . import arm_setup
 from .parameters import MOST_KEEP_OUTS, PARAMETERS
 from .values import ConfigError, Values
@@ -45,8 +46,8 @@ class Configuration:
         limits = arm_setup.read_limits(values, arm)
         world_from_base = arm_setup.read_mount(values, model)
         ceiling = values.get("ceiling_height")
-        room = Room(arm.chain, limits.bounds, world_from_base, ceiling, boxes, values.get("link_radius"))
-        if ceiling is not None and ceiling < (shoulder := room.shoulder()[2]) - 1e-9:
+        scene = Scene(arm.chain, limits.bounds, world_from_base, ceiling, boxes, values.get("link_radius"))
+        if ceiling is not None and ceiling < (shoulder := scene.shoulder()[2]) - 1e-9:
             values.problems.append(
                 f"ceiling_height is {ceiling:g} m, below the shoulder at {shoulder:.4g} m; check it and mount.xyz"
             )
@@ -54,15 +55,14 @@ class Configuration:
         if positions and len(positions) != len(arm.joint_names):
             names = ", ".join(arm.joint_names)
             values.problems.append(f"initial_positions is {list(positions)}; it needs a value for each of {names}")
-        wish = _read_wish(values, arm)
+        posture = _read_posture(values, arm)
         values.raise_problems()
 
         self.settings = Settings(
             arm=arm,
-            rules=Rules(limits.bounds, wish, values.get("min_dexterity")),
-            max_velocity=limits.velocity,
-            max_acceleration=limits.acceleration,
-            room=room,
+            rules=Rules(limits.bounds, posture, values.get("min_dexterity")),
+            limits=MotionLimits(limits.velocity, limits.acceleration),
+            scene=scene,
             world_from_base=world_from_base,
             rest_pose=arm_setup.rest_pose(values, model, arm, limits),
             feedback_timeout=values.get("feedback_timeout", 1.5 if values.get("output") == "goal" else 0.5),
@@ -83,9 +83,9 @@ class Configuration:
     def warnings(self) -> list[str]:
         """What is allowed, but may not be what the user meant."""
         settings, found = self.settings, []
-        if settings.room.ceiling_height is None:
+        if settings.scene.ceiling_height is None:
             found.append("no ceiling_height is set, so nothing keeps the arm out of the ceiling")
-        if settings.room and not settings.paced:
+        if settings.scene and not settings.paced:
             found.append(
                 "with output 'goal' the node checks the straight way through the room, but cannot make the "
                 "drivers take it; use a paced output, such as 'stream'"
@@ -102,12 +102,12 @@ class Configuration:
         return found
 
 
-def _read_wish(values: Values, arm: Arm) -> Wish:
+def _read_posture(values: Values, arm: Arm) -> PostureRule:
     try:
-        return Wish.parse(values.get("posture"), arm.posture_words)
+        return PostureRule.parse(values.get("posture"), arm.posture_words)
     except Ik2linkError as error:
         values.problems.append(str(error))
-        return Wish()
+        return PostureRule()
 
 
 def _read_boxes(values: Values) -> list[Box]:

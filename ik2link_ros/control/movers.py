@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+from ..motion import joint_moves
+from ..motion.curves import Curve
+from ..motion.trajectory import Trajectory
+from ..planning.line import Line
 from ..solver.choice import TIE, Rules, choose
 from ..solver.geometry import Transform
 from ..solver.results import Joints, Refusal, Solution
-from . import joint_moves
-from .curves import Curve
-from .lines import Line
-from .plans import Plan
 from .ports import Clock, Drivers
 from .settings import Settings
 
@@ -18,7 +18,7 @@ class Route(NamedTuple):
     """A solution, and a checked way to it. Only a paced move has a plan."""
 
     solution: Solution
-    plan: Plan | None = None
+    plan: Trajectory | None = None
 
 
 class Mover(ABC):
@@ -72,8 +72,8 @@ class GoalMover(Mover):
         return measured
 
     def route(self, goal: Transform, straight: bool, current: Joints, rules: Rules) -> Route | Refusal:
-        room = self.settings.room
-        veto = (lambda q: room.refuse_way([Curve.straight(current, q)])) if room else None
+        room = self.settings.scene
+        veto = (lambda q: room.refuse_path([Curve.straight(current, q)])) if room else None
         chosen = choose(self.settings.arm, goal, current, rules, veto)
         return chosen if isinstance(chosen, Refusal) else Route(chosen)
 
@@ -85,7 +85,7 @@ class GoalMover(Mover):
             done = (now - self._started) / (self._due - self._started) if now < self._due else 1.0
             self._way = Curve.straight(self._way.at(done), self.aim)
             self._started = now
-            self._due = now + 1.0 / joint_moves.fastest(self._way.slope, self.settings.max_velocity)
+            self._due = now + 1.0 / joint_moves.fastest(self._way.slope, self.settings.limits.velocity)
 
     def finished(self) -> bool:
         return self._clock.steady() >= self._due
@@ -102,8 +102,8 @@ class PacedMover(Mover):
 
     def place(self, q: Joints | None) -> None:
         super().place(q)
-        self._pace = joint_moves.Pace(self.settings.max_velocity, self.settings.max_acceleration)
-        self._plan, self._time, self.under_way = Plan([], q or ()), 0.0, False
+        self._pace = joint_moves.MotionLimits(self.settings.limits.velocity, self.settings.limits.acceleration)
+        self._plan, self._time, self.under_way = Trajectory([], q or ()), 0.0, False
         self._ticked, self.advanced_at = self._clock.ros(), self._clock.steady()
 
     def current(self, measured: Joints, heard_at: float) -> Joints:
@@ -176,14 +176,14 @@ class PacedMover(Mover):
         self.advanced_at = self._clock.steady()
         return (self._ticked - before) * 1e-9
 
-    def _follow(self, plan: Plan) -> None:
+    def _follow(self, plan: Trajectory) -> None:
         if not self.under_way:
             self._ticked, self.advanced_at = self._clock.ros(), self._clock.steady()
         self._plan, self._time, self.under_way = plan, 0.0, True
         if self.settings.output == "trajectory":
             self._drivers.send_plan(plan)
 
-    def _plan_to(self, q: Joints) -> Plan | Refusal:
+    def _plan_to(self, q: Joints) -> Trajectory | Refusal:
         """Blends into the move if that way is clear. If it is not, stops first."""
         if plan := joint_moves.blend(self._plan.at(self._time), q, self._pace):
             refusal = self._refuse(plan)
@@ -207,7 +207,7 @@ class PacedMover(Mover):
             refusals.insert(0, refusal)
         return refusals[0]
 
-    def _braking(self) -> Plan:
+    def _braking(self) -> Trajectory:
         """The quickest checked way to rest. The plan in hand is always one, so there is one."""
         if not self._plan.can_brake_at(self._time):
             plan = joint_moves.brake(self._plan.at(self._time), self._pace)
@@ -215,11 +215,11 @@ class PacedMover(Mover):
                 return plan
         return self._plan.braked_at(self._time)
 
-    def _refuse(self, plan: Plan) -> Refusal | None:
-        way = plan.way()
+    def _refuse(self, plan: Trajectory) -> Refusal | None:
+        way = plan.path()
         for curve in way:
             joints = zip(self.settings.arm.joint_names, curve.start, curve.extremes(), self.settings.rules.bounds)
             for name, start, (lowest, highest), (lower, upper) in joints:
                 if lowest < min(lower, start) - TIE or highest > max(upper, start) + TIE:
                     return Refusal("joint_limits", f"on the way there {name} would pass its limit")
-        return self.settings.room.refuse_way(way)
+        return self.settings.scene.refuse_path(way)

@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
+from ..motion.trajectory import Setpoint, Trajectory
 from ..solver.geometry import Transform
 from ..solver.results import Joints
-from .plans import Plan, Setpoint
 
 
 class Clock(Protocol):
@@ -25,7 +25,7 @@ class Drivers(Protocol):
 
     def send_setpoint(self, setpoint: Setpoint) -> None: ...
 
-    def send_plan(self, plan: Plan) -> None: ...
+    def send_plan(self, plan: Trajectory) -> None: ...
 
 
 class FrameTree(Protocol):

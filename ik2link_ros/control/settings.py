@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..motion.limits import MotionLimits
+from ..scene.scene import Scene
 from ..solver import Arm
 from ..solver.choice import Rules
 from ..solver.geometry import Transform
 from ..solver.results import Joints
-from .room import Room
 
 _FAR_PAST_LIMIT = 0.5
 """Radians. No real arm is this far past a limit: such a position is in other terms than the limits."""
@@ -21,9 +22,8 @@ class Settings:
 
     arm: Arm
     rules: Rules
-    max_velocity: Joints
-    max_acceleration: Joints
-    room: Room
+    limits: MotionLimits
+    scene: Scene
     base_frame: str
     world_frame: str
     world_from_base: Transform

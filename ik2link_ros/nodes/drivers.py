@@ -6,7 +6,7 @@ from collections.abc import Callable
 from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
 
-from ..control.plans import Plan, Setpoint
+from ..motion.trajectory import Setpoint, Trajectory
 from ..solver.results import Joints
 from .arm_node import ArmNode
 from .messages import LIFESPAN, perishable_qos, set_time
@@ -64,7 +64,7 @@ class RosDrivers:
             self._message.data = array("d", setpoint.q)
         self._publisher.publish(self._message)
 
-    def send_plan(self, plan: Plan) -> None:
+    def send_plan(self, plan: Trajectory) -> None:
         """The stamp stays zero, which the trajectory controller reads as "start now"."""
         from trajectory_msgs.msg import JointTrajectoryPoint
 

@@ -13,8 +13,13 @@ if TYPE_CHECKING:
 
 _USAGE = "usage: {} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=OTHER] ..."
 
-NODES = {"ik_node": "IkNode", "sim_driver": "SimDriver", "target_range": "TargetRange", "arm_model": "ArmModel"}
-"""Each node's class, in the module of the node's name."""
+NODES = {
+    "ik_node": (".ik_node", "IkNode"),
+    "sim_driver": (".sim.sim_driver", "SimDriver"),
+    "target_range": (".sim.target_range", "TargetRange"),
+    "arm_model": (".sim.arm_model", "ArmModel"),
+}
+"""Each node's module and class."""
 
 
 def ik_node() -> int:
@@ -54,7 +59,8 @@ def run(name: str) -> int:
         from rclpy.executors import SingleThreadedExecutor
         from rclpy.signals import SignalHandlerOptions
 
-        node_class = getattr(importlib.import_module(f"{__package__}.{name}"), NODES[name])
+        module, class_name = NODES[name]
+        node_class = getattr(importlib.import_module(module, __package__), class_name)
     except ImportError as error:
         return _fail(name, f"{error}; source a ROS 2 installation first")
 

@@ -15,7 +15,7 @@ from .chain import Bounds, Chain
 from .choice import Rules, choose
 from .errors import Ik2linkError
 from .geometry import NO_ROTATION, ORIGIN, Plane, Transform, Vector
-from .posture import Wish
+from .posture import PostureRule
 from .results import BatchSolutions, Joints, Refusal, Solution
 
 if TYPE_CHECKING:
@@ -69,8 +69,8 @@ class Arm(ABC):
     ) -> Solution | Refusal:
         """The solution within the arm's limits whose largest joint move from `current` is the smallest."""
         q = inputs.joint_values("current", current, self.joint_names)
-        wish = Wish.parse(posture, self.posture_words)
-        rules = Rules(self.chain.bounds, wish, inputs.finite("min_dexterity", min_dexterity))
+        rule = PostureRule.parse(posture, self.posture_words)
+        rules = Rules(self.chain.bounds, rule, inputs.finite("min_dexterity", min_dexterity))
         return choose(self, self._goal(target, q), q, rules)
 
     def solve_batch(self, targets: ArrayLike) -> BatchSolutions:

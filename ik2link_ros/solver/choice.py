@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .chain import Bounds, Joint
 from .geometry import Transform
-from .posture import Wish
+from .posture import PostureRule
 from .results import Joints, Refusal, Solution
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Rules(NamedTuple):
     """What a solution must satisfy, apart from the room."""
 
     bounds: Bounds
-    wish: Wish = Wish()
+    posture: PostureRule = PostureRule()
     min_dexterity: float = 0.0
 
     def widened_to(self, current: Joints) -> Rules:
@@ -40,8 +40,8 @@ class Rules(NamedTuple):
         return self
 
     def seen_from(self, arm: Arm, current: Joints) -> Rules:
-        """These rules, with a wish to `keep` the posture put into words."""
-        return self._replace(wish=Wish.like(arm.posture_at(current))) if self.wish.text == "keep" else self
+        """These rules, with `keep` replaced by the words for the current posture."""
+        return self._replace(posture=PostureRule.like(arm.posture_at(current))) if self.posture.text == "keep" else self
 
 
 def choose(arm: Arm, goal: Transform, current: Joints, rules: Rules, veto: Veto | None = None) -> Solution | Refusal:
@@ -91,11 +91,11 @@ def admit(arm: Arm, solution: Solution, current: Joints, rules: Rules) -> Soluti
                 )
             value = inside
         q.append(value)
-    if rules.wish.ruled_out and not rules.wish.allows(solution.posture):
+    if rules.posture.ruled_out and not rules.posture.allows(solution.posture):
         return Refusal(
             "posture",
             f"within its limits the arm gets there as '{solution.posture}', "
-            f"but not as '{rules.wish.text}'; change posture",
+            f"but not as '{rules.posture.text}'; change posture",
         )
     if rules.min_dexterity > 0.0 and (dexterity := arm.dexterity_at(q)) < rules.min_dexterity:
         return Refusal(

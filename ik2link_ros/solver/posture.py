@@ -1,4 +1,4 @@
-"""The words for how an arm is bent, and wishes made of them."""
+"""The words for how an arm is bent, and the rule that a user makes of them."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -12,28 +12,28 @@ WRIST = ("no_flip", "flip")
 _OPPOSITE = {one: other for pair in (ELBOW, SIDE, WRIST) for one, other in (pair, pair[::-1])}
 
 
-class Wish(NamedTuple):
-    """The postures that a user will take. A wish rules out opposites, so `stretched` suits either elbow."""
+class PostureRule(NamedTuple):
+    """The postures that a user will take. Only opposites are ruled out, so `stretched` suits either elbow."""
 
     text: str = "any"
     ruled_out: frozenset[str] = frozenset()
 
     @staticmethod
-    def parse(text: str, known: Collection[str]) -> "Wish":
+    def parse(text: str, known: Collection[str]) -> "PostureRule":
         """Reads `any`, `keep`, or words from those `known` to an arm."""
         words = text.lower().split() if isinstance(text, str) else []
         if words in (["any"], ["keep"]):
-            return Wish(words[0])
+            return PostureRule(words[0])
         if not words or any(word not in known for word in words):
             choices = f", or words from: {' '.join(known)}" if known else " on this arm"
             raise Ik2linkError(f"posture is {text!r}; it must be 'any' or 'keep'{choices}")
         if any(_OPPOSITE[word] in words for word in words):
             raise Ik2linkError(f"posture {text!r} asks for two opposite bends; give one of them")
-        return Wish.like(" ".join(words))
+        return PostureRule.like(" ".join(words))
 
     @staticmethod
-    def like(posture: str) -> "Wish":
-        return Wish(posture, frozenset(_OPPOSITE[word] for word in posture.split() if word in _OPPOSITE))
+    def like(posture: str) -> "PostureRule":
+        return PostureRule(posture, frozenset(_OPPOSITE[word] for word in posture.split() if word in _OPPOSITE))
 
     def allows(self, posture: str) -> bool:
         return self.ruled_out.isdisjoint(posture.split())

@@ -19,12 +19,12 @@ _SIDES = 96
 def room(stage: Stage) -> list[Shape]:
     settings = stage.settings
     shapes = reach(stage) if settings.arm.plane else []
-    if (height := settings.room.ceiling_height) is not None:
+    if (height := settings.scene.ceiling_height) is not None:
         x, y, _ = stage.at(0.0, 0.0)
         wide, deep = 1.1 * stage.size, (1.1 if settings.arm.plane else 0.15) * stage.size
         low, high = (x - wide, y - deep, height), (x + wide, y + deep, height + 0.08 * stage.size)
         shapes += _box(stage, "ceiling", "ceiling", GREY, low, high) + _post(stage, height)
-    for box in settings.room.boxes:
+    for box in settings.scene.boxes:
         shapes += _box(stage, "keep-outs", box.name, _KEEP_OUT, box.low, box.high)
     return shapes
 

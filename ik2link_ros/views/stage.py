@@ -19,7 +19,7 @@ class Stage:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         arm, world_from_base = settings.arm, settings.world_from_base
-        centre = settings.room.shoulder()
+        centre = settings.scene.shoulder()
         self.normal: Vector = (0.0, -1.0, 0.0)
         if arm.plane:
             centre = world_from_base.apply(arm.plane.project(world_from_base.inverse().apply(centre)))
@@ -42,7 +42,7 @@ class Stage:
         self.shifts = [(x, y)] if arm.plane else sorted({(side * math.hypot(x, z), y) for side in (-1, 1)})
         self.size = self.outer + math.hypot(x, y, z)
         """The radius of all that the hand reaches. Whatever is drawn is in proportion to it."""
-        ceiling = settings.room.ceiling_height
+        ceiling = settings.scene.ceiling_height
         self.top = 1.0 if ceiling is None or up[2] < 0.99 else min(1.0, (ceiling - centre[2]) / self.size)
         """How high the hand can get, in units of `size`."""
 

@@ -15,7 +15,7 @@ _NO_LIMIT = 1e6
 
 def thickness(settings: Settings) -> float:
     """The radius that links are drawn with: the one that keep-outs are checked with, if that can be seen."""
-    return max(settings.room.link_radius, 0.025 * settings.arm.reach)
+    return max(settings.scene.link_radius, 0.025 * settings.arm.reach)
 
 
 def link_names(settings: Settings) -> list[str]:
@@ -51,7 +51,7 @@ def robot_description(settings: Settings) -> str:
         kind = "prismatic" if joint.sliding else "continuous" if endless else "revolute"
         element = _joint(robot, joint.name, kind, parents[index], links[index], joint.origin)
         SubElement(element, "axis", xyz=_numbers(joint.axis))
-        limit = SubElement(element, "limit", effort="0", velocity=repr(settings.max_velocity[index]))
+        limit = SubElement(element, "limit", effort="0", velocity=repr(settings.limits.velocity[index]))
         if not endless:
             limit.attrib |= {"lower": repr(max(lower, -_NO_LIMIT)), "upper": repr(min(upper, _NO_LIMIT))}
 

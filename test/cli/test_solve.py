@@ -8,7 +8,7 @@ import pytest
 
 from ik2link_ros.config.configuration import Configuration
 from ik2link_ros.config.sources import read_file, values_for
-from ik2link_ros.control.curves import Curve
+from ik2link_ros.motion.curves import Curve
 from ik2link_ros.solver import Refusal, make_arm, two_link_ik
 from ik2link_ros.solver.choice import choose
 from ik2link_ros.solver.geometry import Transform
@@ -63,7 +63,7 @@ def test_with_current_it_agrees_with_the_nodes_choice(ik2link):
         x, y = generator.uniform(-0.65, 0.65), generator.uniform(-0.6, 0.2)
         goal = Transform(translation=(x, y, 0.0))
         chosen = choose(
-            settings.arm, goal, start, settings.rules, lambda q: settings.room.refuse_way([Curve.straight(start, q)])
+            settings.arm, goal, start, settings.rules, lambda q: settings.scene.refuse_path([Curve.straight(start, q)])
         )
         result = ik2link(f"solve {x} {y} {CELL} --json --current", *start)
         refused = isinstance(chosen, Refusal)

@@ -18,7 +18,7 @@ def problems(**given):
 def test_the_defaults():
     settings = Configuration(LINKS).settings
     assert settings.rules.bounds == [(-math.inf, math.inf), (-math.pi, math.pi)]
-    assert (settings.max_velocity, settings.max_acceleration) == ((1, 1), (2, 2))
+    assert (settings.limits.velocity, settings.limits.acceleration) == ((1, 1), (2, 2))
     assert (settings.output, settings.feedback_timeout, settings.rest_pose) == ("goal", 1.5, (-math.pi / 2, 0))
     assert settings.world_from_base.apply((1, 2, 0)) == pytest.approx((1, 0, 2))
     assert Configuration({**LINKS, "output": "trajectory"}).settings.feedback_timeout == 0.5
@@ -30,7 +30,7 @@ def test_an_empty_value_is_not_set():
 
 def test_words_may_be_in_any_letter_case():
     settings = Configuration({**LINKS, "arm": "Two_Link", "output": "STREAM", "posture": "Elbow_Up"}).settings
-    assert (settings.output, settings.rules.wish.text) == ("stream", "elbow_up")
+    assert (settings.output, settings.rules.posture.text) == ("stream", "elbow_up")
 
 
 @pytest.mark.parametrize("l1", [None, 0, -0.4, math.nan, math.inf, True, "0.4", [0.4]])

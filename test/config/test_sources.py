@@ -113,11 +113,11 @@ def test_the_later_source_wins():
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.name)
 def test_every_shipped_file_starts_clear_of_its_room(path):
     settings = Configuration(values_for(["/sim/ik_node"], [read_file(path)])[0]).settings
-    assert settings.room.refuse_pose(settings.initial_positions or settings.rest_pose) is None
+    assert settings.scene.refuse_pose(settings.initial_positions or settings.rest_pose) is None
 
 
 def test_the_examples_in_the_default_file_work_once_uncommented(read):
     text = (CONFIGS / "arm.yaml").read_text()
     assert set(read(text)) == {"l1", "l2"}
     settings = Configuration(read(re.sub(r"(?m)^    # (?= *\w+:( |$))", "    ", text))).settings
-    assert settings.paced and settings.open_loop and len(settings.room.boxes) == 1
+    assert settings.paced and settings.open_loop and len(settings.scene.boxes) == 1

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ik2link_ros.control.obstacles import Box
+from ik2link_ros.scene.obstacles import Box
 
 from rig import Rig, box, near
 

@@ -9,7 +9,7 @@ from ik2link_ros.solver import Refusal, make_arm
 from ik2link_ros.solver.calibration import CalibratedArm
 from ik2link_ros.solver.choice import Rules, choose
 from ik2link_ros.solver.geometry import Transform
-from ik2link_ros.solver.posture import Wish
+from ik2link_ros.solver.posture import PostureRule
 
 ARM = make_arm("two_link", l1=0.4, l2=0.25)
 GOAL = Transform(translation=(0.3, 0.1, 0.0))
@@ -61,7 +61,7 @@ def test_a_bad_wish_raises(posture):
 def test_the_refusal_is_that_of_the_solution_that_got_farthest():
     only_down = [(-math.inf, math.inf), (0.0, 3.0)]
     assert choose(ARM, GOAL, (0, 1), Rules([(2, 3), (0, 3)])).reason == "joint_limits"
-    assert choose(ARM, GOAL, (0, 1), Rules(only_down, Wish.like("elbow_up"))).reason == "posture"
+    assert choose(ARM, GOAL, (0, 1), Rules(only_down, PostureRule.like("elbow_up"))).reason == "posture"
     assert choose(ARM, GOAL, (0, 1), Rules(only_down, min_dexterity=0.9)).reason == "singular"
     assert choose(ARM, GOAL, (0, 1), Rules(only_down), lambda q: Refusal("keep_out", "")).reason == "keep_out"
 

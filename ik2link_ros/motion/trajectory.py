@@ -42,7 +42,7 @@ class Piece(NamedTuple):
         return self.s_in + 0.5 * (self.rate_in + rate) * time, rate
 
 
-class Plan:
+class Trajectory:
     """Pieces, one after another, that bring the arm to rest at `end`."""
 
     def __init__(self, pieces: Sequence[Piece], end: Joints) -> None:
@@ -50,10 +50,10 @@ class Plan:
         self.end = end
         *self._starts, self.duration = accumulate((piece.duration for piece in self.pieces), initial=0.0)
 
-    def then(self, other: Plan) -> Plan:
-        return Plan(self.pieces + other.pieces, other.end)
+    def then(self, other: Trajectory) -> Trajectory:
+        return Trajectory(self.pieces + other.pieces, other.end)
 
-    def way(self) -> list[Curve]:
+    def path(self) -> list[Curve]:
         """The curves of a plan that runs each of them from end to end."""
         return [piece.curve for piece in self.pieces if piece.s_in == 0.0]
 
@@ -68,20 +68,20 @@ class Plan:
         """False in a bend that takes all the acceleration there is."""
         return time >= self.duration or self.pieces[self._locate(time)[0]].braking > 0.0
 
-    def braked_at(self, time: float) -> Plan:
+    def braked_at(self, time: float) -> Trajectory:
         """From this time on, the quickest stop that stays on the way."""
         if time >= self.duration:
-            return Plan([], self.end)
+            return Trajectory([], self.end)
         index, s, rate = self._locate(time)
         pieces: list[Piece] = []
         for piece in (self.pieces[index]._replace(s_in=s), *self.pieces[index + 1 :]):
             left = rate * rate - 2.0 * piece.braking * (piece.s_out - piece.s_in)
             if left <= 0.0:
                 s = piece.s_in + (rate * rate / (2.0 * piece.braking) if rate else 0.0)
-                return Plan([*pieces, piece._replace(s_out=s, rate_in=rate, rate_out=0.0)], piece.curve.at(s))
+                return Trajectory([*pieces, piece._replace(s_out=s, rate_in=rate, rate_out=0.0)], piece.curve.at(s))
             pieces.append(piece._replace(rate_in=rate, rate_out=math.sqrt(left)))
             rate = math.sqrt(left)
-        return Plan(pieces, self.end)
+        return Trajectory(pieces, self.end)
 
     def waypoints(self) -> list[tuple[int, Setpoint]]:
         """Setpoints at strictly rising nanoseconds from 0, such that cubics through them trace the plan."""

@@ -8,18 +8,18 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import qos_profile_parameter_events
 
-from ..config.parameters import LIVE
-from ..solver import Ik2linkError
-from .arm_node import ArmNode
-from .errand import Errand
+from ...config.parameters import LIVE
+from ...solver import Ik2linkError
+from ..arm_node import ArmNode
+from .service_caller import ServiceCaller
 
 
-class Follower:
+class ParameterMirror:
     """Keeps `node.configuration` like the ik_node's, and calls back after each change."""
 
     def __init__(self, node: ArmNode, on_change: Callable[[], None]) -> None:
         self._node, self._on_change = node, on_change
-        self._fetch = Errand(node, GetParameters, f"{node.ik_node_name}/get_parameters", self._on_values)
+        self._fetch = ServiceCaller(node, GetParameters, f"{node.ik_node_name}/get_parameters", self._on_values)
         node.create_subscription(ParameterEvent, "/parameter_events", self._on_event, qos_profile_parameter_events)
         self._fetch.send(GetParameters.Request(names=LIVE))
 

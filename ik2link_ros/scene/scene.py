@@ -1,14 +1,13 @@
-"""Keeping every link clear of the room, along the whole of a way."""
+"""Keeping every link clear of the room, along the whole of a path."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..solver.chain import Bounds, Chain
 from ..solver.geometry import ORIGIN, Transform, Vector
 from ..solver.results import Joints, Refusal
-from .curves import Curve
 from .obstacles import Box, Ceiling
 
 MARGIN = 0.001
@@ -17,8 +16,23 @@ MARGIN = 0.001
 _NOISE = 1e-9
 
 
+class Segment(Protocol):
+    """A part of a path through joint space, for s from 0 to 1."""
+
+    @property
+    def start(self) -> Joints: ...
+
+    @property
+    def end(self) -> Joints: ...
+
+    def at(self, s: float) -> Joints: ...
+
+    def steepest(self) -> list[float]:
+        """For each joint, the most that it moves for a unit of s."""
+
+
 class _Gap(NamedTuple):
-    """A link and an obstacle, and the clearance between them at both ends of a part of the way."""
+    """A link and an obstacle, and the clearance between them at both ends of a part of the path."""
 
     link: int
     obstacle: Box | Ceiling
@@ -26,7 +40,7 @@ class _Gap(NamedTuple):
     after: float
 
 
-class Room:
+class Scene:
     """The ceiling and the keep-outs about one arm. Link k runs from point k − 1 of its skeleton to point k."""
 
     def __init__(
@@ -66,11 +80,11 @@ class Room:
                     return self._keep_out(_Gap(link, obstacle, MARGIN, clearance))
         return None
 
-    def refuse_way(self, way: Sequence[Curve]) -> Refusal | None:
-        """`keep_out` if the way ends where the arm may not be; `path_blocked` if it passes such a place."""
-        if not self._obstacles or not way:
+    def refuse_path(self, path: Sequence[Segment]) -> Refusal | None:
+        """`keep_out` if the path ends where the arm may not be; `path_blocked` if it passes such a place."""
+        if not self._obstacles or not path:
             return None
-        start, end, radius = self._points(way[0].start), self._points(way[-1].end), self.link_radius
+        start, end, radius = self._points(path[0].start), self._points(path[-1].end), self.link_radius
         gaps = []
         for link in self._links:
             for obstacle in self._obstacles:
@@ -79,26 +93,26 @@ class Room:
                 gaps.append(_Gap(link, obstacle, before, after))
                 if _worsens(before, after):
                     return self._keep_out(gaps[-1])
-        if gap := self._sweep(way, gaps):
+        if gap := self._sweep(path, gaps):
             return Refusal(
                 "path_blocked",
                 f"on the way there {self._describe(gap)}; send a target that leads round it first",
             )
         return None
 
-    def _sweep(self, way: Sequence[Curve], gaps: list[_Gap]) -> _Gap | None:
-        """Halves the way until, on each part, no link can travel far enough to use up its clearance.
+    def _sweep(self, path: Sequence[Segment], gaps: list[_Gap]) -> _Gap | None:
+        """Halves the path until, on each part, no link can travel far enough to use up its clearance.
 
         So nothing slips between two samples, however thin it is.
         """
-        slopes = [curve.steepest() for curve in way]
+        slopes = [curve.steepest() for curve in path]
         odometers = {
             link: list(
                 accumulate((sum(map(float.__mul__, self._levers[link], slope)) for slope in slopes), initial=0.0)
             )
             for link in self._links
         }
-        parts = [(0.0, float(len(way)), gaps)]
+        parts = [(0.0, float(len(path)), gaps)]
         while parts:
             low, high, gaps = parts.pop()
             travel = {link: _read(marks, high) - _read(marks, low) for link, marks in odometers.items()}
@@ -106,7 +120,7 @@ class Room:
             if not gaps:
                 continue
             middle = 0.5 * (low + high)
-            points = self._points(way[int(middle)].at(middle % 1.0))
+            points = self._points(path[int(middle)].at(middle % 1.0))
             first, second = [], []
             for link, obstacle, before, after in gaps:
                 clearance = obstacle.clearance(points[link - 1], points[link], self.link_radius)

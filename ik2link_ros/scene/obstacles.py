@@ -1,7 +1,7 @@
 """The things in a room, and how far a link is from each. All is in the world frame, in metres.
 
 A clearance is negative for a link that is inside: it is then the shortest shift that would free the link.
-It never changes by more than the link moves, which is what lets `Room` check a whole way from few samples.
+It never changes by more than the link moves, which is what lets `Scene` check a whole path from few samples.
 """
 
 import math

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
+from ..motion.curves import Curve, halfway
+from ..motion.limits import MotionLimits, fastest
+from ..motion.trajectory import Piece, Trajectory
 from ..solver import Arm
 from ..solver.choice import Rules, admit
 from ..solver.geometry import Transform, Vector, along, minus
 from ..solver.results import Joints, Refusal, Solution
-from .curves import Curve, halfway
-from .joint_moves import Pace, fastest
-from .plans import Piece, Plan
 
 SAG = 0.0004
 """Metres. The hand strays at most this far from the line between two points that are solved exactly."""
@@ -49,13 +49,13 @@ class Line:
         for branch in branches:
             yield self._follow([(0.0, self._start), (part, branch)])
 
-    def plan(self, trace: Trace, pace: Pace, speed: float) -> Plan:
+    def plan(self, trace: Trace, pace: MotionLimits, speed: float) -> Trajectory:
         """Rounds the corners of a trace, and times it: it slows wherever a joint has far to go."""
         points = [trace[0][1].q, *(solution.q for _, solution in trace), trace[-1][1].q]
         ends = [halfway(a, b) for a, b in pairwise(points)]
         curves = [Curve.rounding(a, corner, b) for (a, b), corner in zip(pairwise(ends), points[1:])]
         if len(trace) == 2 and math.dist(points[0], points[-1]) < 1e-12:
-            return Plan([], points[-1])
+            return Trajectory([], points[-1])
         advances = [0.0, *((b - a) * self._length for (a, _), (b, _) in pairwise(trace)), 0.0]
 
         # For each curve: the highest squared rate, and how fast the rate may change. Bending takes at most
@@ -76,7 +76,7 @@ class Line:
             squares[k] = min(squares[k], squares[k + 1] + 2.0 * push)
         rates = pairwise(map(math.sqrt, squares))
         pieces = [Piece(curve, 0.0, 1.0, *rate, push) for curve, rate, push in zip(curves, rates, pushes)]
-        return Plan(pieces, points[-1])
+        return Trajectory(pieces, points[-1])
 
     def _follow(self, trace: Trace) -> Trace | Refusal:
         while trace[-1][0] < 1.0:

@@ -8,12 +8,12 @@ from typing import Any
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
-from ..config.sources import Source
-from ..control.driver_model import DriverModel
-from ..solver import Ik2linkError
-from .arm_node import ArmNode
-from .drivers import command_type
-from .messages import feedback_qos, nanoseconds, perishable_qos, set_time
+from ...config.sources import Source
+from ...solver import Ik2linkError
+from ..arm_node import ArmNode
+from ..drivers import command_type
+from ..messages import feedback_qos, nanoseconds, perishable_qos, set_time
+from .driver_model import DriverModel
 
 _RATE = 100.0
 

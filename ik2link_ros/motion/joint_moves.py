@@ -1,11 +1,11 @@
 """Quick moves through joint space, within each joint's limits, with all joints arriving together."""
 
 import math
-from typing import NamedTuple
 
 from ..solver.results import Joints
 from .curves import Curve
-from .plans import Piece, Plan, Setpoint
+from .limits import MotionLimits, fastest
+from .trajectory import Piece, Setpoint, Trajectory
 
 _STILL = 1e-12
 
@@ -13,19 +13,12 @@ _BLEND_TIMES = (1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1.0, 5 / 4, 3 / 2, 2.
 """The lengths of blend to try, as parts of the time that braking would take."""
 
 
-class Pace(NamedTuple):
-    """Each joint's highest speed and acceleration."""
-
-    velocity: Joints
-    acceleration: Joints
-
-
-def straight(start: Joints, goal: Joints, pace: Pace, rate: float = 0.0) -> Plan:
+def straight(start: Joints, goal: Joints, limits: MotionLimits, rate: float = 0.0) -> Trajectory:
     """The quickest move along the straight way. `rate` is the part of it covered per second at the start."""
     curve = Curve.straight(start, goal)
     if max(map(abs, curve.slope)) < _STILL:
-        return Plan([], goal)
-    top, push = fastest(curve.slope, pace.velocity), fastest(curve.slope, pace.acceleration)
+        return Trajectory([], goal)
+    top, push = fastest(curve.slope, limits.velocity), fastest(curve.slope, limits.acceleration)
     peak = max(rate, min(top, math.sqrt(push + 0.5 * rate * rate)))
     sped_up = (peak * peak - rate * rate) / (2.0 * push)
     slowing = max(sped_up, 1.0 - peak * peak / (2.0 * push))
@@ -34,31 +27,31 @@ def straight(start: Joints, goal: Joints, pace: Pace, rate: float = 0.0) -> Plan
         Piece(curve, sped_up, slowing, peak, peak, push),
         Piece(curve, slowing, 1.0, peak, 0.0, push),
     ]
-    return Plan(pieces, goal)
+    return Trajectory(pieces, goal)
 
 
-def brake(now: Setpoint, pace: Pace) -> Plan:
+def brake(now: Setpoint, limits: MotionLimits) -> Trajectory:
     """The quickest stop straight ahead."""
-    time = 1.0 / fastest(now.velocity, pace.acceleration)
+    time = 1.0 / fastest(now.velocity, limits.acceleration)
     if time < _STILL:
-        return Plan([], now.q)
+        return Trajectory([], now.q)
     end = _ahead(now.q, now.velocity, 0.5 * time)
-    return Plan([Piece(Curve.straight(now.q, end), 0.0, 1.0, 2.0 / time, 0.0, 2.0 / time**2)], end)
+    return Trajectory([Piece(Curve.straight(now.q, end), 0.0, 1.0, 2.0 / time, 0.0, 2.0 / time**2)], end)
 
 
-def blend(now: Setpoint, goal: Joints, pace: Pace) -> Plan | None:
+def blend(now: Setpoint, goal: Joints, limits: MotionLimits) -> Trajectory | None:
     """From a moving arm to a goal, with no halt: one even turn of the velocity, then the straight way.
 
     None if there is nothing to turn, or no turn fits.
     """
-    braking_time = 1.0 / fastest(now.velocity, pace.acceleration)
+    braking_time = 1.0 / fastest(now.velocity, limits.acceleration)
     if braking_time < 1e-6:
         return None
-    plans = (_blend_in(part * braking_time, now, goal, pace) for part in _BLEND_TIMES)
+    plans = (_blend_in(part * braking_time, now, goal, limits) for part in _BLEND_TIMES)
     return min(filter(None, plans), key=lambda plan: plan.duration, default=None)
 
 
-def _blend_in(time: float, now: Setpoint, goal: Joints, pace: Pace) -> Plan | None:
+def _blend_in(time: float, now: Setpoint, goal: Joints, limits: MotionLimits) -> Trajectory | None:
     """An even acceleration for this long rounds a corner that lies half the time ahead.
 
     The arm comes out of it with velocity k × (goal − corner), for the highest k that every limit allows.
@@ -68,9 +61,9 @@ def _blend_in(time: float, now: Setpoint, goal: Joints, pace: Pace) -> Plan | No
     if max(map(abs, onward)) < 1e-9:
         return None
     # It must still be able to stop: k² / (2·push) ≤ 1 − k·time / 2.
-    push = fastest(onward, pace.acceleration)
-    lowest, highest = 0.0, min(fastest(onward, pace.velocity), 4.0 / (time + math.sqrt(time**2 + 8.0 / push)))
-    for distance, velocity, acceleration in zip(onward, now.velocity, pace.acceleration):
+    push = fastest(onward, limits.acceleration)
+    lowest, highest = 0.0, min(fastest(onward, limits.velocity), 4.0 / (time + math.sqrt(time**2 + 8.0 / push)))
+    for distance, velocity, acceleration in zip(onward, now.velocity, limits.acceleration):
         change = acceleration * time * (1.0 + 1e-9)
         if abs(distance) > _STILL:
             one, other = (velocity - change) / distance, (velocity + change) / distance
@@ -81,12 +74,7 @@ def _blend_in(time: float, now: Setpoint, goal: Joints, pace: Pace) -> Plan | No
         return None
     leaving = _ahead(corner, onward, 0.5 * highest * time)
     turn = Piece(Curve.rounding(now.q, corner, leaving), 0.0, 1.0, 1.0 / time, 1.0 / time, 0.0)
-    return Plan([turn, *straight(leaving, goal, pace, highest / (1.0 - 0.5 * highest * time)).pieces], goal)
-
-
-def fastest(direction: Joints | list[float], limits: Joints | list[float]) -> float:
-    """The largest multiple of a direction in joint space that keeps every joint within its limit."""
-    return min([limit / abs(part) for part, limit in zip(direction, limits) if part], default=math.inf)
+    return Trajectory([turn, *straight(leaving, goal, limits, highest / (1.0 - 0.5 * highest * time)).pieces], goal)
 
 
 def _ahead(q: Joints, direction: Joints, amount: float) -> Joints:

@@ -10,11 +10,11 @@ from rclpy.qos import QoSProfile
 from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerFeedback, MenuEntry
 from visualization_msgs.msg import InteractiveMarkerControl as Control
 
-from ..solver.geometry import Transform, Vector, cross
-from ..views.stage import Stage
-from ..views.traces import ball
+from ...solver.geometry import Transform, Vector, cross
+from ...views.stage import Stage
+from ...views.traces import ball
+from ..messages import vector, xyzw
 from .markers import marker, pose_message
-from .messages import vector, xyzw
 
 _NAME = "target"
 _MENU = {"elbow_up": "Elbow up", "elbow_down": "Elbow down", "any": "Closest"}
@@ -89,9 +89,9 @@ def _describe(stage: Stage, pose: Transform, refused: bool) -> InteractiveMarker
             handle.controls.append(_control(f"turn_{name}", Control.ROTATE_AXIS, axis))
 
     if "elbow_up" in settings.arm.posture_words:
-        wish = settings.rules.wish.text.split()
+        posture = settings.rules.posture.text.split()
         handle.menu_entries = [
-            MenuEntry(id=number, title=f"[{'x' if word in wish else ' '}] {title}")
+            MenuEntry(id=number, title=f"[{'x' if word in posture else ' '}] {title}")
             for number, (word, title) in enumerate(_MENU.items(), 1)
         ]
     return handle

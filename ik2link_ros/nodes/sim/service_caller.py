@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .arm_node import ArmNode
+from ..arm_node import ArmNode
 
 _PATIENCE = 2.0
 """Seconds after which a request is sent again: an answer can be lost while two nodes discover each other."""
 
 
-class Errand:
+class ServiceCaller:
     def __init__(self, node: ArmNode, kind: type, service: str, on_response: Callable[[Any], None]) -> None:
         self._client, self._on_response = node.create_client(kind, service), on_response
         self._request: Any = None

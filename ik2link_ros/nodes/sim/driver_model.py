@@ -4,10 +4,10 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from ..solver.results import Joints
-from .joint_moves import fastest
-from .plans import Setpoint
-from .settings import Settings
+from ...control.settings import Settings
+from ...motion.limits import fastest
+from ...motion.trajectory import Setpoint
+from ...solver.results import Joints
 
 _HEADROOM = 1.5
 """How much faster than its limits the model can go after a paced setpoint, as real drives can."""
@@ -18,7 +18,7 @@ class DriverModel:
 
     def __init__(self, settings: Settings) -> None:
         self._names = settings.arm.joint_names
-        self._speeds = [speed * (_HEADROOM if settings.paced else 1.0) for speed in settings.max_velocity]
+        self._speeds = [speed * (_HEADROOM if settings.paced else 1.0) for speed in settings.limits.velocity]
         self.state = Setpoint.at_rest(settings.initial_positions or settings.rest_pose)
         self._times, self._points, self._time = [0.0], [self.state], 0.0
 

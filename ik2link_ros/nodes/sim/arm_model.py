@@ -6,19 +6,19 @@ from typing import Any
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
-from ..config.sources import Source
-from ..views.urdf import robot_description
-from .arm_node import ArmNode
-from .errand import Errand
-from .following import Follower
+from ...config.sources import Source
+from ...views.urdf import robot_description
+from ..arm_node import ArmNode
+from .parameter_mirror import ParameterMirror
+from .service_caller import ServiceCaller
 
 
 class ArmModel(ArmNode):
     def __init__(self, sources: Sequence[Source]) -> None:
         super().__init__("arm_model", sources)
         self._description = robot_description(self.configuration.settings)
-        self._update = Errand(self, SetParameters, "robot_state_publisher/set_parameters", self._on_answer)
-        Follower(self, self._on_change)
+        self._update = ServiceCaller(self, SetParameters, "robot_state_publisher/set_parameters", self._on_answer)
+        ParameterMirror(self, self._on_change)
 
     def _on_change(self) -> None:
         before, self._description = self._description, robot_description(self.configuration.settings)

@@ -8,8 +8,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ..solver.geometry import Transform
-from ..views.shapes import Shape
+from ...solver.geometry import Transform
+from ...views.shapes import Shape
 
 
 def pose_message(pose: Transform) -> Pose:

@@ -13,20 +13,20 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 
-from ..config.sources import Source
-from ..control.feedback import Feedback
-from ..solver.geometry import Transform, Vector
-from ..solver.posture import SIDE
-from ..solver.results import Joints, Refusal
-from ..views import overlay, room, traces
-from ..views.camera import Camera
-from ..views.shapes import Shape
-from ..views.stage import Stage
-from .arm_node import ArmNode
-from .errand import Errand
-from .following import Follower
+from ...config.sources import Source
+from ...control.feedback import Feedback
+from ...solver.geometry import Transform, Vector
+from ...solver.posture import SIDE
+from ...solver.results import Joints, Refusal
+from ...views import overlay, room, traces
+from ...views.camera import Camera
+from ...views.shapes import Shape
+from ...views.stage import Stage
+from ..arm_node import ArmNode
+from ..messages import feedback_qos, perishable_qos, set_time, stamp_text, status_qos, values_of, vector
 from .markers import Canvas, pose_message
-from .messages import feedback_qos, perishable_qos, set_time, stamp_text, status_qos, values_of, vector
+from .parameter_mirror import ParameterMirror
+from .service_caller import ServiceCaller
 
 _FRAME_RATE = 30.0
 
@@ -49,11 +49,13 @@ class TargetRange(ArmNode):
         self._dragged = False
         self._own_stamps: deque[str] = deque(maxlen=100)
         self._on_configuration()
-        Follower(self, self._on_configuration)
+        ParameterMirror(self, self._on_configuration)
 
         self._points = self.create_publisher(PointStamped, "target", perishable_qos(depth=10))
         self._poses = self.create_publisher(PoseStamped, "target_pose", perishable_qos(depth=10))
-        self._set_posture = Errand(self, SetParameters, f"{self.ik_node_name}/set_parameters", self._on_posture_set)
+        self._set_posture = ServiceCaller(
+            self, SetParameters, f"{self.ik_node_name}/set_parameters", self._on_posture_set
+        )
         self.create_subscription(JointState, "joint_states", self._on_feedback, feedback_qos())
         self.create_subscription(DiagnosticStatus, "target_status", self._on_status, status_qos())
         self.create_subscription(PointStamped, "clicked_point", self._on_click, 10)
@@ -122,11 +124,15 @@ class TargetRange(ArmNode):
             self._target = self._stage.hand(q)._replace(translation=self._in_plane(point))
             self._send(self._target, turn=False)
 
-    def _on_menu(self, wish: str) -> None:
+    def _on_menu(self, posture: str) -> None:
         """An arm with a turning base stays on its side of it, so that only the elbow flips."""
-        if (q := self._position()) and wish != "any":
-            wish = " ".join([*(word for word in self._stage.settings.arm.posture_at(q).split() if word in SIDE), wish])
-        self._set_posture.send(SetParameters.Request(parameters=[Parameter("posture", value=wish).to_parameter_msg()]))
+        if (q := self._position()) and posture != "any":
+            posture = " ".join(
+                [*(word for word in self._stage.settings.arm.posture_at(q).split() if word in SIDE), posture]
+            )
+        self._set_posture.send(
+            SetParameters.Request(parameters=[Parameter("posture", value=posture).to_parameter_msg()])
+        )
 
     def _on_posture_set(self, response: Any) -> None:
         if not response.results[0].successful:

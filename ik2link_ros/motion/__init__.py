@@ -1,0 +1,1 @@
+"""Paths through joint space, and their timing."""

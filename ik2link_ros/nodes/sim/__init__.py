@@ -1,0 +1,1 @@
+"""The simulated driver, and the nodes that serve RViz."""

@@ -1,0 +1,1 @@
+"""What is in the room, and the check that the arm stays clear of it."""
