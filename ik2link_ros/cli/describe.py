@@ -39,9 +39,9 @@ def fk(options: Namespace) -> int:
         print_table(rows, numeric=[*range(6), 7])
     # The pose is still the answer, but degrees that were read as radians should not pass unremarked.
     if joint := judge.settings.far_past_limit(q):
-        tell(f"ik2link: this puts {judge.units.reword(joint)}; check the units")
+        tell(f"ik2link: this puts {judge.units.detail(joint)}; check the units")
     elif isinstance(refusal := judge.refuse(Solution(q, posture)), Refusal):
-        tell(f"ik2link: the node would not go there ({refusal.reason}): {judge.units.reword(refusal.detail)}")
+        tell(f"ik2link: the node would not go there ({refusal.reason}): {judge.units.detail(refusal)}")
     return SOLVED
 
 

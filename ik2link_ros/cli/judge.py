@@ -1,16 +1,22 @@
 """What the node would say of a target, in the frame and the units that the user chose."""
 
 import math
+import time
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, cast
 
 from ..control.inbox import read_goal
+from ..control.pending import out_of_time
 from ..control.ports import Clock
 from ..control.settings import Settings
+from ..control.slices import run_within
 from ..control.targets import Target
-from ..motion.curves import Curve
-from ..solver import Arm, Ik2linkError, Refusal, Solution
+from ..motion.trajectory import Trajectory
+from ..planning.planner import plan
+from ..planning.request import MoveRequest
+from ..solver import Ik2linkError, Refusal, Solution
 from ..solver.choice import Rules, admit, choose
 from ..solver.geometry import NO_ROTATION, ORIGIN, Transform, Vector, wrap
 from ..solver.posture import PostureRule
@@ -34,7 +40,7 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """Without a `current` pose it judges where the arm would end; with one, also the way there."""
+    """Without a `current` pose it judges where the arm would end; with one, it asks the node's planning."""
 
     def __init__(self, settings: Settings, options: Namespace) -> None:
         self.settings, self.arm = settings, settings.arm
@@ -55,7 +61,7 @@ class Judge:
 
     def _start_from(self, current: Joints) -> None:
         if joint := self.settings.far_past_limit(current):
-            raise Ik2linkError(f"--current puts {self.units.reword(joint)}; check its units")
+            raise Ik2linkError(f"--current puts {self.units.detail(joint)}; check its units")
         self.current = self._start = current
         self._kept_rotation = self.arm.chain.skeleton(current).hand.rotation
         self._rules = self._rules.widened_to(current).seen_from(self.arm, current)
@@ -104,7 +110,7 @@ class Judge:
 
     def command(self, goal: Transform) -> Solution | Refusal:
         """The closest solution that is allowed. Whole turns follow `current`, if there is one."""
-        chosen = self._choose(self.arm, goal)
+        chosen = self._choose(goal)
         return chosen if self.current or isinstance(chosen, Refusal) else self._plain(chosen)
 
     def solutions(self, goal: Transform) -> list[Solution]:
@@ -127,19 +133,20 @@ class Judge:
                 solutions, closest = [*solutions, command], len(solutions)
         verdicts = []
         for index, solution in enumerate(solutions):
-            alone = self._choose(cast(Arm, _Offering(self.arm, solution)), goal)
+            alone = self._choose(goal, only=solution)
             refusal = alone if isinstance(alone, Refusal) else None
             verdicts.append(Verdict(self._plain(solution), refusal, index == closest))
         return verdicts
 
-    def _choose(self, arm: Arm, goal: Transform) -> Solution | Refusal:
-        return choose(arm, goal, self._start, self._rules, self._veto_way if self.current else self._veto_pose)
+    def _choose(self, goal: Transform, only: Solution | None = None) -> Solution | Refusal:
+        if not self.current:
+            return choose(self.arm, goal, self._start, self._rules, self._veto_pose, only)
+        work = partial(plan, MoveRequest(goal, solution=only), Trajectory.at_rest(self.current), self.settings)
+        result = run_within(self.settings.planning_time, time.monotonic, work) or out_of_time(self.settings)
+        return result if isinstance(result, Refusal) else result.solution
 
     def _veto_pose(self, q: Joints) -> Refusal | None:
         return self.settings.scene.refuse_pose(q) if self.settings.scene else None
-
-    def _veto_way(self, q: Joints) -> Refusal | None:
-        return self.settings.scene.refuse_path([Curve.straight(self._start, q)])
 
     def _plain(self, solution: Solution) -> Solution:
         """The same pose with its angles in (−π, π], or as near to that as the limits allow."""
@@ -150,16 +157,3 @@ class Judge:
 
     def _gap(self, a: Joints, b: Joints) -> float:
         return max(abs(u - v if joint.sliding else wrap(u - v)) for joint, u, v in zip(self.arm.chain.joints, a, b))
-
-
-class _Offering:
-    """An arm with one solution to offer, so that `choose` tries that one in every way that the node would."""
-
-    def __init__(self, arm: Arm, solution: Solution) -> None:
-        self._arm, self._solution = arm, solution
-
-    def offers(self, *_: object) -> Iterator[list[Solution]]:
-        yield [self._solution]
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._arm, name)

@@ -46,7 +46,7 @@ def solve(options: Namespace) -> int:
         _print_for_people(judge, verdicts, command)
     if isinstance(command, Refusal):
         sys.stdout.flush()
-        tell(f"ik2link: {command.reason}: {judge.units.reword(command.detail)}")
+        tell(f"ik2link: {command.reason}: {judge.units.detail(command)}")
         return REFUSED
     return SOLVED
 
@@ -67,7 +67,7 @@ def _position(numbers: Sequence[float], judge: Judge) -> Vector:
 def _for_programs(judge: Judge, verdicts: list[Verdict], command: Solution | Refusal) -> dict[str, Any]:
     def why(refusal: object) -> dict[str, str | None]:
         if isinstance(refusal, Refusal):
-            return {"reason": refusal.reason, "detail": judge.units.reword(refusal.detail)}
+            return {"reason": refusal.reason, "detail": judge.units.detail(refusal)}
         return {"reason": None, "detail": None}
 
     solutions = [
@@ -103,7 +103,7 @@ def _print_for_people(judge: Judge, verdicts: list[Verdict], command: Solution |
         dexterity = fixed(judge.arm.dexterity_at(q), 3)
         rows.append([f"{'*' * closest} {number}".strip(), *values, posture, dexterity, allowed])
         if refusal:
-            notes.append(f"{number}: {judge.units.reword(refusal.detail)}")
+            notes.append(f"{number}: {judge.units.detail(refusal)}")
         elif closest and isinstance(command, Solution):
             turned = [unit.show(value) for unit, value in zip(units, command.q)]
             if turned != values:

@@ -96,7 +96,7 @@ class _RowSolver:
         goal = self._judge.goal((given["x"], given["y"], given["z"]), rpy)
         answer = goal if isinstance(goal, Refusal) else self._judge.command(goal)
         if isinstance(answer, Refusal):
-            return Refusal(answer.reason, self._judge.units.reword(answer.detail))
+            return Refusal(answer.reason, self._judge.units.detail(answer))
         return answer
 
 

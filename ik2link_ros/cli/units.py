@@ -1,11 +1,11 @@
 """Between the user's units and the solver's metres and radians."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..solver import Arm, Ik2linkError
+from ..solver import Arm, Ik2linkError, Refusal
+from ..solver.results import Quantity
 from .output import fixed
 
 
@@ -34,14 +34,15 @@ class Unit(NamedTuple):
 METRE, MILLIMETRE = Unit("m", 1.0), Unit("mm", 0.001, 1)
 RADIAN, DEGREE = Unit("rad", 1.0), Unit("deg", math.pi / 180, 2)
 
-_NUMBER = r"-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf)"
-_QUANTITY = (
-    rf"(?<!\w)'[^']*'(?!\w)|(?<![\w.])(?:{_NUMBER}, far outside its limits of )?"
-    rf"{_NUMBER}(?: to {_NUMBER})? (m|rad)\b(?:, outside its limits of {_NUMBER} to {_NUMBER})?"
-)
-"""A number or a range, with its unit. Quoted names are matched too, so as to be left alone."""
 
-_HINT = "; this looks like millimetres, and targets are in metres"
+class _Shown(NamedTuple):
+    """A quantity in the user's unit. It ignores a template's format, which is meant for metres or radians."""
+
+    text: str
+    unit: str
+
+    def __format__(self, spec: str) -> str:
+        return self.text
 
 
 def doubt_radians(name: str, angle: float, unit: Unit) -> None:
@@ -75,18 +76,22 @@ class Units(NamedTuple):
     def rpy(self, values: Iterable[float]) -> str:
         return f"({', '.join(map(self.angle.brief, values))}) {self.angle.name}"
 
-    def reword(self, detail: str) -> str:
-        """A refusal's sentence, which the node gives in metres and radians, in these units."""
-        detail = detail.replace(_HINT, "" if self.length is MILLIMETRE else "; if it is in millimetres, add --mm")
-        # A search repeats the target, in the base frame and without a unit.
-        detail = re.sub(r"no way to \(.*?\)", "no way there", detail) if "no way to" in detail else detail
-        return detail if self == (METRE, RADIAN) else re.sub(_QUANTITY, self._converted, detail)
+    def detail(self, refusal: Refusal) -> str:
+        """A refusal's sentence, in these units."""
+        if not refusal.template:
+            return refusal.detail
+        values = {name: self._converted(value) for name, value in refusal.values.items()}
+        if values.get("millimetre_hint"):
+            values["millimetre_hint"] = "" if self.length is MILLIMETRE else "; if it is in millimetres, add --mm"
+        # A search names the target in the base frame, which need not be the user's.
+        return refusal.template.format_map(values | {"destination": "there"})
 
-    def _converted(self, quantity: re.Match[str]) -> str:
-        unit = self.length if quantity[1] == "m" else self.angle
-        if quantity[1] in (None, unit.name):
-            return quantity[0]
-        # The sentence has its angles to four digits, and a fifth would turn π into 180.02°.
-        digits = 4 if unit is DEGREE else 6
-        text = re.sub(_NUMBER, lambda number: f"{unit.from_si(float(number[0])):.{digits}g}", quantity[0])
-        return text.replace(f" {quantity[1]}", f" {unit.name}", 1)
+    def _converted(self, value: object) -> object:
+        if isinstance(value, Refusal):
+            return self.detail(value)
+        if not isinstance(value, Quantity):
+            return value
+        unit = self.length if value.unit == METRE.name else self.angle
+        if unit.name == value.unit:
+            return value
+        return _Shown(f"{unit.from_si(value.value):.4g}" if unit is DEGREE else unit.brief(value.value), unit.name)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from ..control.executors import EXECUTORS
 from ..control.settings import Settings
 from ..motion.limits import MotionLimits
 from ..scene.obstacles import Box
@@ -19,14 +20,8 @@ from .values import ConfigError, Values
 
 _AS_GIVEN = (
     *("base_frame", "world_frame", "output", "rate", "line_speed", "plane_tolerance", "goal_tolerance"),
-    *(
-        "max_tracking_error",
-        "target_timeout",
-        "stall_timeout",
-        "open_loop",
-        "initial_positions",
-        "start_stopped",
-    ),
+    *("max_tracking_error", "target_timeout", "stall_timeout", "open_loop", "initial_positions", "start_stopped"),
+    *("max_joint_move", "planning_time"),
 )
 
 
@@ -58,18 +53,20 @@ class Configuration:
         posture = _read_posture(values, arm)
         values.raise_problems()
 
+        paced = EXECUTORS[values.get("output")].paced
         self.settings = Settings(
             arm=arm,
             rules=Rules(limits.bounds, posture, values.get("min_dexterity")),
             limits=MotionLimits(limits.velocity, limits.acceleration),
             scene=scene,
+            paced=paced,
             world_from_base=world_from_base,
             rest_pose=arm_setup.rest_pose(values, model, arm, limits),
-            feedback_timeout=values.get("feedback_timeout", 1.5 if values.get("output") == "goal" else 0.5),
+            feedback_timeout=values.get("feedback_timeout", 0.5 if paced else 1.5),
             **{name: values.get(name) for name in _AS_GIVEN},
         )
         if positions and (joint := self.settings.far_past_limit(positions)):
-            raise ConfigError([f"initial_positions puts {joint}; is it in degrees?"])
+            raise ConfigError([f"initial_positions puts {joint.detail}; is it in degrees?"])
         self._given, self._model = values.given, model
         plain = {it.name: values.given.get(it.name, it.default) for it in PARAMETERS if "<" not in it.name}
         self.in_effect: dict[str, Any] = plain | values.in_effect
@@ -89,6 +86,11 @@ class Configuration:
             found.append(
                 "with output 'goal' the node checks the straight way through the room, but cannot make the "
                 "drivers take it; use a paced output, such as 'stream'"
+            )
+        if settings.scene and not settings.max_joint_move:
+            found.append(
+                "no max_joint_move is set, so where the room blocks the closest solution the arm may swing far "
+                "to another"
             )
         if settings.open_loop and settings.initial_positions is None:
             found.append("open_loop is on without initial_positions; targets are refused until that is set")

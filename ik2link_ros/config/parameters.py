@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from ..control.executors import EXECUTORS
 from .kinds import Flag, Kind, Limit, ListOf, Number, Sign, Text
 
 MOST_KEEP_OUTS = 200
@@ -80,11 +81,14 @@ PARAMETERS = (
     Parameter("posture", Text(), "any", "",
               "any (the closest), keep, or words such as elbow_up or front elbow_up.", live=True),
     Parameter("min_dexterity", Number(0, 1), 0.0, "", "Solutions nearer to a singular pose are refused.", live=True),
+    Parameter("max_joint_move", Number(0, 10000), 0.0, "rad",
+              "No joint goes farther than this from its start, anywhere on the way. 0 turns that off.", live=True),
+    Parameter("planning_time", _SECONDS, 5.0, "s", "How long one target may take to plan."),
     Parameter("plane_tolerance", Number(0, 10000), 0.01, "m", "How far a target may lie off a planar arm's plane."),
     Parameter("target_timeout", Number(0, 3600), 0.0, "s",
               "A target whose stamp is this far from now is refused. 0 turns that off; a zero stamp means now."),
 
-    Parameter("output", Text(("goal", "stream", "float_array", "trajectory")), "goal", "",
+    Parameter("output", Text(tuple(EXECUTORS)), "goal", "",
               "What goes out on joint_commands. With goal the drivers pace the move; otherwise the node does."),
     Parameter("rate", Number(1, 2000), 100.0, "Hz", "Setpoints a second."),
     Parameter("line_speed", Number(0.001, 100), 0.1, "m/s", "The hand's highest speed on a line.", live=True),

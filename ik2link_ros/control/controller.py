@@ -2,24 +2,42 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
+from ..planning.checks import farthest_move
+from ..planning.request import MoveRequest, Plan
 from ..solver import Ik2linkError
 from ..solver.geometry import NO_ROTATION, Rotation, Transform
 from ..solver.results import Joints, Refusal
-from .feedback import Feedback
-from .inbox import Goal, WaitingRoom, read_goal
-from .movers import GoalMover, Mover, PacedMover
+from .arm_state import ArmState
+from .executors import EXECUTORS
+from .inbox import Goal, TransformQueue, read_goal, refuse_stale
+from .pending import PendingMove
 from .ports import Clock, Drivers, FrameTree
 from .settings import Settings
 from .stalls import StallWatch
-from .targets import Status, Target
+from .targets import Status, Target, accepted
 
-WATCH_PERIOD = 0.05
-"""Seconds between calls of `watch`."""
+WATCH_PERIOD, IDLE_PERIOD = 0.05, 0.25
+"""Seconds between calls of `watch`, while the controller is busy and while it is not."""
+
+_HOLD_UP = 0.25
+"""Seconds that `watch` may be late, before the process is taken to have stood still."""
+
+_ANY_TIME = ("posture", "max_joint_move", "max_tracking_error")
+"""The parameters that can change while the arm is on a trajectory."""
+
+
+class _Move(NamedTuple):
+    status: Status
+    request: MoveRequest
+    plan: Plan
+    settings: Settings
 
 
 class Controller:
-    """Call `take` and `hear` as messages come, `watch` while it is `busy`, and `tick` while it is `pacing`."""
+    """Call `on_…` as messages come, `watch` always, `work` while it is `planning`, and `tick` for a stream."""
 
     def __init__(
         self,
@@ -31,146 +49,220 @@ class Controller:
     ) -> None:
         self.settings, self._clock, self._drivers, self._tree = settings, clock, drivers, frame_tree
         self._report = report
-        self.feedback = Feedback(settings.arm.joint_names, drivers.feedback_topic, settings.feedback_timeout)
-        self.mover: Mover = (PacedMover if settings.paced else GoalMover)(settings, clock, drivers)
+        self.state = ArmState(settings, clock, drivers.feedback_topic)
+        self.executor = EXECUTORS[settings.output](settings, self.state, clock, drivers)
         self.stopped_by = "start_stopped" if settings.start_stopped else ""
+        self.rival: Refusal | None = None
+        """Set while another node commands these joints."""
         self.reasons: Counter[str] = Counter()
-        self._waiting = WaitingRoom()
-        self._active: Status | None = None
+        self._unplaced = TransformQueue()
+        self._next: tuple[Target, Goal] | None = None
+        """The newest target, while another is being planned."""
+        self._pending: PendingMove | None = None
+        self._active: _Move | None = None
         self._stalls: StallWatch | None = None
         self._last_goal: tuple[Joints, Rotation] | None = None
-        self._watched_at, self._excused = clock.steady(), False
+        self._called_at, self._period = clock.steady(), IDLE_PERIOD
 
     @property
-    def pacing(self) -> bool:
-        return self.mover.under_way
+    def planning(self) -> bool:
+        return self._pending is not None or self._next is not None
 
     @property
     def moving(self) -> bool:
-        return self._active is not None or self.pacing
+        return self._active is not None or self.executor.running
 
     @property
     def busy(self) -> bool:
-        return self.moving or bool(self._waiting)
+        return self._active is not None or self.executor.busy or self.planning or bool(self._unplaced)
 
-    def position(self) -> Joints | Refusal:
-        """Where the arm is, if that is known and can be believed."""
-        if self.settings.open_loop:
-            return self.mover.aim or Refusal(
-                "no_feedback", "open_loop is on, and where the arm is, is not known; set initial_positions"
-            )
-        q = self.feedback.positions(self._clock.steady())
-        if not isinstance(q, Refusal) and (joint := self.settings.far_past_limit(q)):
-            return Refusal("joint_limits", f"feedback puts {joint}; is it in degrees, or in need of calibration?")
-        return q
-
-    def take(self, target: Target, deadline: float | None = None) -> None:
+    def on_target(self, target: Target, deadline: float | None = None) -> None:
         """A target that has waited for its transform comes again with its deadline."""
+        now = self._look_around()
         goal = read_goal(target, self.settings, self._clock, self._tree)
-        if not isinstance(goal, Refusal):
-            refusal = self._stopped() if self.stopped_by else self._serve(target, goal)
-        elif goal.reason == "unknown_frame" and self._tree is not None and not self.stopped_by:
-            refusal = None if self._waiting.admit(target, self._clock.steady(), deadline) else goal
+        if isinstance(goal, Refusal):
+            may_wait = goal.reason == "unknown_frame" and self._tree is not None and not self._closed()
+            if not (may_wait and self._unplaced.add(target, now, deadline)):
+                self._reject(target, goal)
+        elif closed := self._closed():
+            self._reject(target, closed)
         else:
-            refusal = goal
-        if refusal:
-            self._tell(Status(target, "rejected", *refusal))
+            self._enqueue(target, goal)
 
-    def hear(self, names: Sequence[str], positions: Sequence[float]) -> None:
-        now = self._clock.steady()
-        if not self.moving and now - self.feedback.heard_at > self.settings.feedback_timeout:
-            self.mover.relearn()  # after a silence, the arm may be anywhere
-        if not self.feedback.hear(names, positions, now) or not self._stalls or not self.mover.aim:
+    def on_joint_state(self, names: Sequence[str], positions: Sequence[float]) -> None:
+        if not self.state.on_joint_state(names, positions, self._look_around()):
             return
-        q = self.feedback.positions(now)
-        if isinstance(q, Refusal):
+        settings, executor = self.settings, self.executor
+        if not self._active and not executor.paced and not executor.busy:
             return
-        gaps = self._stalls.see(q, self.mover.aim, now)
-        if self.mover.finished() and max(gaps) <= self.settings.goal_tolerance:
-            self._end("reached", detail="the arm is on the target")
-        elif stall := self._stalls.verdict(self.feedback.heard_at):
-            self._fault(self._unheard() or stall)
+        # Feedback that cannot be believed is not acted on. `watch` ends the move.
+        if settings.far_past_limit(self.state.measured):
+            return
+        if fault := executor.on_feedback():
+            self._fault(fault)
+        elif self._active and self._stalls:
+            gaps = settings.gaps(self.state.measured, self._active.plan.solution.q)
+            if executor.finished and max(gaps) <= settings.goal_tolerance:
+                self._end("reached", detail="the arm is on the target")
+            elif stall := self._stalls.update(executor.expected or self.state.measured, settings):
+                self._fault(self._unheard() or stall)
+            elif executor.needs_plan and not self._pending:
+                self._plan_next()
+
+    def on_rival(self, rival: Refusal | None) -> None:
+        """Gives way to another node that commands these joints, or takes targets again once it has gone."""
+        if rival and not self.rival:
+            if self.executor.running:
+                self.executor.halt(insist=False)
+            self._end("aborted", *rival)
+            self._reject_all(rival)
+        self.rival = rival
 
     def tick(self) -> None:
-        if isinstance(self.mover, PacedMover):
-            self.mover.tick()
+        self._look_around()
+        if fault := self.executor.tick():
+            self._fault(fault)
+
+    def work(self) -> None:
+        """Plans for a moment."""
+        self._look_around()
+        if self._pending:
+            self._advance(self._pending)
+        else:
+            self._plan_next()
 
     def watch(self) -> None:
         """Ends whatever has waited too long."""
-        now = self._clock.steady()
-        # If this process was itself held up, fresh feedback is still in its queue. That gets one turn.
-        self._excused = now - self._watched_at > 4 * WATCH_PERIOD and not self._excused
-        self._watched_at = now
-        for target, deadline in self._waiting.empty():
-            self.take(target, deadline)
-        if self._active is None or self._excused:
+        self._look_around()
+        self._period = WATCH_PERIOD if self.busy else IDLE_PERIOD
+        for target, deadline in self._unplaced.take_all():
+            self.on_target(target, deadline)
+        if self.state.is_catching_up():
             return
-        settings, mover = self.settings, self.mover
-        if isinstance(position := self.position(), Refusal):
+        fault = self.executor.watch()
+        if self._active is None:
+            return
+        if isinstance(position := self.state.position(), Refusal):
             self._fault(position)
-        elif isinstance(mover, PacedMover) and self.pacing and now - mover.advanced_at > settings.stall_timeout:
-            detail = f"the ROS clock has stood still for {settings.stall_timeout:g} s; check use_sim_time and /clock"
-            self._fault(Refusal("stalled", detail))
-        elif settings.open_loop and (unheard := self._unheard()):
-            self._fault(unheard)
-            mover.place(None)
-        elif settings.open_loop and mover.finished():
+        elif fault:
+            self._fault(fault)
+        elif self.settings.open_loop and self.executor.finished:
             self._end("reached", detail="the move has had its time; in open_loop nothing confirms it")
 
     def stop(self, by: str) -> Refusal | None:
         """Halts the arm, and refuses targets until `resume`. Gives the reason if the arm could not be halted."""
+        self._look_around()
         self.stopped_by = by
-        failure = self._halt()
+        failure = self.rival or self.executor.halt(insist=True)
         self._end("aborted", "stopped", f"stopped by {by}" + (f"; {failure.detail}" if failure else ""))
-        self._turn_away_waiting(self._stopped())
+        self._reject_all(self._stopped())
         return failure
 
     def resume(self) -> None:
-        if self._active is None:
-            self.stopped_by = ""
-            self.mover.relearn()
+        self.stopped_by = ""
 
     def reconfigure(self, settings: Settings, changed: Sequence[str]) -> None:
         """Takes new values of the parameters that can change. Raises if now is not the time."""
-        if self.pacing and (held := [name for name in changed if name != "posture"]):
+        if self.executor.running and (held := [name for name in changed if name not in _ANY_TIME]):
             raise Ik2linkError(f"{held[0]} cannot change while a paced move is under way; set it at rest")
-        self.settings = self.mover.settings = settings
-        if settings.open_loop and "initial_positions" in changed:
-            self.mover.place(settings.initial_positions)
-
-    def _serve(self, target: Target, goal: Goal) -> Refusal | None:
-        settings, mover = self.settings, self.mover
-        position = self.position()
-        if isinstance(position, Refusal):
-            return position
-        current = mover.current(position, self.feedback.heard_at)
-        rotation = (goal.rotation or self._kept_rotation(current)) if settings.arm.takes_pose else NO_ROTATION
-        pose = Transform(rotation, goal.position)
-        route = mover.route(pose, target.straight, current, settings.rules.widened_to(current))
-        if isinstance(route, Refusal):
-            return route
-        # A goal that nobody hears does no harm. A setpoint, or a state that is assumed from it, would.
-        if not (unheard := (settings.paced or settings.open_loop) and self._unheard()):
-            mover.begin(route)
-
-        # The command is out. Only now is there time for the books.
-        unheard = unheard or self._unheard()
-        q, posture = route.solution
+        before = self.settings
+        self.settings = self.executor.settings = settings
+        moved = settings.open_loop and "initial_positions" in changed
         if self._active:
-            self._tell(self._active._replace(outcome="superseded", detail="a newer target took its place"))
-        elif not settings.open_loop:
-            self._stalls = StallWatch(settings, position, self._clock.steady())
-        where = ", ".join(f"{name} {value:.4f}" for name, value in zip(settings.arm.joint_names, q))
-        self._active = Status(target, "accepted", "", f"moving to {where}", posture, settings.arm.dexterity_at(q))
-        self._tell(self._active)
-        if settings.arm.takes_pose:
-            self._last_goal = q, settings.arm.chain.skeleton(q).hand.rotation if target.straight else rotation
-        self._turn_away_waiting(Refusal("stale_target", "a newer target came while it waited for its transform"))
-        if unheard and self.pacing:
+            q = self._active.plan.solution.q
+            if moved or settings.arm.chain.skeleton(q).hand != before.arm.chain.skeleton(q).hand:
+                self.executor.halt(insist=False)
+                self._end("aborted", "stale_target", f"{', '.join(changed)} changed during the move; send it again")
+        if moved:
+            self.executor.reset(settings.initial_positions)
+
+    def _look_around(self) -> float:
+        """Comes first in every call, to notice what no message tells. Gives the time."""
+        now = self._clock.steady()
+        if now - self._called_at > self._period + _HOLD_UP:
+            self.state.on_hold_up(now)
+        self._called_at = now
+        if self.settings.open_loop and self.moving and (unheard := self._unheard()):
+            self.executor.reset(None)
+            self._end("aborted", unheard.reason, f"{unheard.detail}, and set initial_positions")
+            self._latch(unheard)
+        return now
+
+    def _closed(self) -> Refusal | None:
+        """Why no target is taken now, if none is."""
+        if self.rival or not self.stopped_by:
+            return self.rival
+        lost = self.settings.open_loop and self.state.commanded is None and self.stopped_by != "start_stopped"
+        return position if lost and isinstance(position := self.state.position(), Refusal) else self._stopped()
+
+    def _enqueue(self, target: Target, goal: Goal) -> None:
+        if self._next:
+            self._reject(self._next[0], Refusal("stale_target", "a newer target came while it waited to be planned"))
+        self._next = target, goal
+        if not self._pending:
+            self._plan_next()
+        if self._unplaced and (self.planning or (self._active and self._active.status.target is target)):
+            self._reject_unplaced(Refusal("stale_target", "a newer target came while it waited for its transform"))
+
+    def _plan_next(self) -> None:
+        target: Target | None = None
+        if self._next:
+            (target, goal), self._next = self._next, None
+            request_from = partial(self._request, goal, target.straight)
+            if self._carry_on(target, request_from):
+                return
+        elif self._active and self.executor.needs_plan:
+            request_from = partial(_same_move, self._active)
+        else:
+            return
+        self._pending = PendingMove(target, request_from, self.state, self.executor, self._clock)
+        self._advance(self._pending)
+
+    def _carry_on(self, target: Target, request_from: Callable[[Joints], MoveRequest]) -> bool:
+        """A target that repeats the one that the arm is running to takes over its trajectory."""
+        move, executor = self._active, self.executor
+        if not (move and move.settings is self.settings and executor.running) or executor.needs_plan:
+            return False
+        trajectory, time = executor.next_start(0.0)
+        here, q = trajectory.position(time), move.plan.solution.q
+        if request_from(here) != move.request:
+            return False
+        # An executor that waits for the arm has only its braking in hand.
+        left = trajectory.after(time) if trajectory.end == q else move.plan.trajectory
+        assert left is not None
+        self._accept(target, move.request, Plan(move.plan.solution, left, farthest_move(here, left.path()).distance))
+        return True
+
+    def _advance(self, pending: PendingMove) -> None:
+        target, result = pending.target, pending.advance()
+        if result is None:
+            return
+        self._pending = None
+        if target and isinstance(result, Plan):
+            result = refuse_stale("target", target.stamp, self.settings, self._clock) or result
+        if isinstance(result, Plan):
+            self._begin(pending, result)
+        elif target:
+            self._reject(target, result)
+        else:
+            self._fault(result)
+
+    def _begin(self, pending: PendingMove, plan: Plan) -> None:
+        # A goal that nobody hears does no harm. A setpoint, or a state that is assumed from it, would.
+        if not (unheard := (self.settings.paced or self.settings.open_loop) and self._unheard()):
+            self.executor.follow(plan, pending.start)
+        # Statuses go after the command, to keep its latency low.
+        unheard = unheard or self._unheard()
+        if pending.target:
+            self._accept(pending.target, pending.request, plan)
+        if unheard and self.executor.running:
             self._fault(unheard)
         elif unheard:
             self._end("aborted", *unheard)
-        return None
+
+    def _request(self, goal: Goal, straight: bool, current: Joints) -> MoveRequest:
+        rotation = (goal.rotation or self._kept_rotation(current)) if self.settings.arm.takes_pose else NO_ROTATION
+        return MoveRequest(Transform(rotation, goal.position), straight)
 
     def _kept_rotation(self, current: Joints) -> Rotation:
         """The hand's orientation as it was asked for, not as it sags, so that it cannot drift."""
@@ -181,6 +273,18 @@ class Controller:
                 return rotation
         return settings.arm.chain.skeleton(current).hand.rotation
 
+    def _accept(self, target: Target, request: MoveRequest, plan: Plan) -> None:
+        arm, q = self.settings.arm, plan.solution.q
+        if self._active:
+            self._tell(self._active.status._replace(outcome="superseded", detail="a newer target took its place"))
+        elif not self.settings.open_loop:
+            self._stalls = StallWatch(self.state, self._clock.steady())
+        if arm.takes_pose:
+            rotation = arm.chain.skeleton(q).hand.rotation if request.straight else request.goal.rotation
+            self._last_goal, request = (q, rotation), request._replace(goal=request.goal._replace(rotation=rotation))
+        self._active = _Move(accepted(target, plan, arm), request, plan, self.settings)
+        self._tell(self._active.status)
+
     def _unheard(self) -> Refusal | None:
         if self._drivers.listening():
             return None
@@ -189,33 +293,54 @@ class Controller:
     def _stopped(self) -> Refusal:
         return Refusal("stopped", f"the node was stopped by {self.stopped_by}; call its ~/resume service")
 
-    def _halt(self) -> Refusal | None:
-        position = Refusal("no_feedback", "open_loop is on") if self.settings.open_loop else self.position()
-        if self.mover.halt(None if isinstance(position, Refusal) else position):
-            return None
-        assert isinstance(position, Refusal)
-        return Refusal(position.reason, "with no fresh feedback to hold, nothing was sent: the arm may still be moving")
-
     def _fault(self, fault: Refusal) -> None:
+        if self._active is None:
+            return  # the arm is already being stopped
         detail = fault.detail
-        if failure := self._halt():
+        if failure := self.executor.halt(insist=False):
             detail += f"; {failure.detail}"
+        self._end("aborted", fault.reason, detail + "; then call ~/resume" * self.settings.paced)
+        self._latch(fault)
+
+    def _latch(self, fault: Refusal) -> None:
         if self.settings.paced:
             self.stopped_by = f"a fault ({fault.reason}: {fault.detail})"
-            detail += "; then call ~/resume"
-            self._turn_away_waiting(self._stopped())
-        self._end("aborted", fault.reason, detail)
+            self._reject_all(self._stopped())
+        else:
+            self._reject_planned(fault)
 
     def _end(self, outcome: str, reason: str = "", detail: str = "") -> None:
+        if self._pending and self._pending.target is None:
+            self._pending.cancel()
+            self._pending = None
         if self._active:
-            ended, self._active, self._stalls = self._active, None, None
+            ended, self._active, self._stalls = self._active.status, None, None
             self._tell(ended._replace(outcome=outcome, reason=reason, detail=detail))
 
-    def _turn_away_waiting(self, refusal: Refusal) -> None:
-        for target, _ in self._waiting.empty():
-            self._tell(Status(target, "rejected", *refusal))
+    def _reject_planned(self, refusal: Refusal) -> None:
+        pending, waiting, self._pending, self._next = self._pending, self._next, None, None
+        if pending:
+            pending.cancel()
+        for target in (pending and pending.target, waiting and waiting[0]):
+            if target:
+                self._reject(target, refusal)
+
+    def _reject_all(self, refusal: Refusal) -> None:
+        self._reject_planned(refusal)
+        self._reject_unplaced(refusal)
+
+    def _reject_unplaced(self, refusal: Refusal) -> None:
+        for target, _ in self._unplaced.take_all():
+            self._reject(target, refusal)
+
+    def _reject(self, target: Target, refusal: Refusal) -> None:
+        self._tell(Status(target, "rejected", *refusal))
 
     def _tell(self, status: Status) -> None:
         if status.reason:
             self.reasons[status.reason] += 1
         self._report(status)
+
+
+def _same_move(move: _Move, _: Joints) -> MoveRequest:
+    return move.request._replace(solution=move.plan.solution)

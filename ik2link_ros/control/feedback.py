@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ..solver.results import Joints, Refusal
+from .targets import shortened
 
 _ABSURD = 1e6
 """No joint is this far from zero, and beyond it a float no longer holds an angle exactly enough."""
@@ -20,10 +21,12 @@ class Feedback:
         self._awaited = set(joint_names)
         self._doubt = ""
 
-    def hear(self, names: Sequence[str], positions: Sequence[float], now: float) -> bool:
+    def update(self, names: Sequence[str], positions: Sequence[float], now: float) -> bool:
         """Takes in a message. True if, with it, every joint has been heard of once more."""
         if self._index.keys().isdisjoint(names):
-            self._doubt = f"a message there names {', '.join(names[:8]) or 'no joints'}, so check joint_names"
+            self._doubt = (
+                f"a message there names {shortened(', '.join(names[:8])) or 'no joints'}, so check joint_names"
+            )
             return False
         if len(positions) != len(names):
             self._doubt = f"a message there had {len(positions)} positions for {len(names)} names"
@@ -43,16 +46,20 @@ class Feedback:
         return True
 
     @property
-    def heard_at(self) -> float:
+    def received_at(self) -> float:
         """When the oldest joint's position arrived; −∞ if a joint has never been heard of."""
         return min(self._arrivals)
 
-    def positions(self, now: float) -> Joints | Refusal:
-        """Where the arm is, if every joint has been heard of lately."""
-        age = now - self.heard_at
+    @property
+    def latest(self) -> Joints:
+        return tuple(self._positions)
+
+    def silence(self, now: float) -> Refusal | None:
+        """Why `latest` does not say where the arm is, unless every joint has been heard of lately."""
+        age = now - self.received_at
         missing = age == math.inf
         if age <= self._timeout and not missing:
-            return tuple(self._positions)
+            return None
         since = -math.inf if missing else now - self._timeout
         silent = ", ".join(name for name, arrival in zip(self._names, self._arrivals) if arrival <= since)
         doubt = f" ({self._doubt})" if self._doubt else ""

@@ -10,7 +10,7 @@ from ..solver.geometry import Rotation, Transform, Vector
 from ..solver.results import Refusal
 from .ports import Clock, FrameTree
 from .settings import Settings
-from .targets import Target
+from .targets import Target, shortened
 
 FRAME_WAIT = 0.5
 """Seconds that a target may wait for its transform, which often arrives a little after it."""
@@ -35,7 +35,7 @@ def read_goal(target: Target, settings: Settings, clock: Clock, tree: FrameTree 
             rotation = Transform.from_quaternion(position, target.orientation).rotation
         except Ik2linkError as error:
             return Refusal("invalid_target", str(error))
-    if target.stamp and settings.target_timeout and (late := _late("target", target.stamp, settings, clock)):
+    if late := refuse_stale("target", target.stamp, settings, clock):
         return late
 
     if target.frame_id and target.frame_id != settings.base_frame:
@@ -64,17 +64,19 @@ def _locate(target: Target, settings: Settings, clock: Clock, tree: FrameTree | 
         found = tree.lookup(into, target.frame_id, target.stamp) if tree is not None else why
         if not isinstance(found, str):
             into_from_frame, stamp = found
-            late = stamp and settings.target_timeout and _late("target's transform", stamp, settings, clock)
+            late = refuse_stale("target's transform", stamp, settings, clock)
             return late or base_from_into @ into_from_frame
         why = found if into == settings.base_frame or "extrapolation" in found else why
     return Refusal(
         "unknown_frame",
-        f"frame '{target.frame_id}' is not '{settings.base_frame}' or '{settings.world_frame}', "
-        f"and tf cannot place it: {why}",
+        f"frame '{shortened(target.frame_id)}' is not '{settings.base_frame}' or '{settings.world_frame}', "
+        f"and tf cannot place it: {shortened(why, 500)}",
     )
 
 
-def _late(what: str, stamp: int, settings: Settings, clock: Clock) -> Refusal | None:
+def refuse_stale(what: str, stamp: int, settings: Settings, clock: Clock) -> Refusal | None:
+    if not stamp or not settings.target_timeout:
+        return None
     age = (clock.ros() - stamp) * 1e-9
     if abs(age) <= settings.target_timeout:
         return None
@@ -86,7 +88,7 @@ def _late(what: str, stamp: int, settings: Settings, clock: Clock) -> Refusal | 
     )
 
 
-class WaitingRoom:
+class TransformQueue:
     """Targets whose transform has not arrived, oldest first."""
 
     def __init__(self) -> None:
@@ -95,15 +97,15 @@ class WaitingRoom:
     def __bool__(self) -> bool:
         return bool(self._deadlines)
 
-    def admit(self, target: Target, now: float, deadline: float | None) -> bool:
-        """False if the room is full, or the target has waited long enough."""
+    def add(self, target: Target, now: float, deadline: float | None) -> bool:
+        """False if the queue is full, or the target has waited long enough."""
         deadline = now + FRAME_WAIT if deadline is None else deadline
         if now >= deadline or len(self._deadlines) >= MOST_WAITING:
             return False
         self._deadlines.append((target, deadline))
         return True
 
-    def empty(self) -> Iterator[tuple[Target, float]]:
-        """Hands out all who wait now, with their deadlines. They may be admitted again meanwhile."""
+    def take_all(self) -> Iterator[tuple[Target, float]]:
+        """Empties the queue, and gives each target with its deadline."""
         waiting, self._deadlines = self._deadlines, []
         return iter(waiting)

@@ -2,9 +2,12 @@
 
 from typing import Protocol
 
-from ..motion.trajectory import Setpoint, Trajectory
+from ..motion.trajectory import Setpoint
 from ..solver.geometry import Transform
 from ..solver.results import Joints
+
+Waypoint = tuple[int, Setpoint]
+"""Nanoseconds from the start of a trajectory, and where the arm is to be then."""
 
 
 class Clock(Protocol):
@@ -12,10 +15,15 @@ class Clock(Protocol):
         """Seconds that never pause or jump. Timeouts go by these."""
 
     def ros(self) -> int:
-        """Nanoseconds on the clock of stamps and motion. In a simulation it can pause, and jump back."""
+        """Nanoseconds on the clock of stamps and motion. In a simulation it can pause, and jump."""
+
+    def cpu(self) -> float:
+        """Seconds that this thread has spent computing."""
 
 
 class Drivers(Protocol):
+    """An executor calls the one `send` method of its output."""
+
     command_topic: str
     feedback_topic: str
 
@@ -25,7 +33,7 @@ class Drivers(Protocol):
 
     def send_setpoint(self, setpoint: Setpoint) -> None: ...
 
-    def send_plan(self, plan: Trajectory) -> None: ...
+    def send_waypoints(self, waypoints: list[Waypoint]) -> None: ...
 
 
 class FrameTree(Protocol):

@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
+from ..planning.request import Plan
+from ..solver import Arm
 from ..solver.geometry import Vector
+
+LONGEST_NAME = 256
 
 
 class Target(NamedTuple):
@@ -23,5 +27,21 @@ class Status(NamedTuple):
     outcome: str
     reason: str = ""
     detail: str = ""
-    posture: str | None = None
+    plan: Plan | None = None
     dexterity: float | None = None
+
+
+def accepted(target: Target, plan: Plan, arm: Arm) -> Status:
+    q = plan.solution.q
+    detail = "moving to " + ", ".join(f"{name} {value:.4f}" for name, value in zip(arm.joint_names, q))
+    if why := plan.passed_over:
+        detail += (
+            f", which moves a joint by {plan.largest_move:.3f}. "
+            f"The closest solution was passed over ({why.reason}): {why.detail}"
+        )
+    return Status(target, "accepted", "", detail, plan, arm.dexterity_at(q))
+
+
+def shortened(text: str, most: int = LONGEST_NAME) -> str:
+    """Users' text, as it may go into a status or the log."""
+    return text if len(text) <= most else f"{text[: most - 3]}..."

@@ -1,4 +1,4 @@
-"""Ways through joint space."""
+"""Paths through joint space."""
 
 from __future__ import annotations
 
@@ -30,6 +30,14 @@ class Curve(NamedTuple):
         if s >= 1.0:
             return self.end
         return tuple([q + s * (m + 0.5 * s * b) for q, m, b in zip(self.start, self.slope, self.bend)])
+
+    def part(self, low: float, high: float) -> Curve:
+        """What lies between two values of s, as a curve of its own."""
+        if (low, high) == (0.0, 1.0):
+            return self
+        span = high - low
+        slope = tuple([span * (m + low * b) for m, b in zip(self.slope, self.bend)])
+        return Curve(self.at(low), slope, tuple([span * span * b for b in self.bend]), self.at(high))
 
     def steepest(self) -> list[float]:
         """For each joint, the most that it moves for a unit of s."""

@@ -1,11 +1,11 @@
-"""A way with its timing. A plan always ends at rest, and can be cut short by braking along it."""
+"""A path with its timing. A trajectory always ends at rest, and can be cut short by braking along it."""
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ..solver.results import Joints
@@ -30,7 +30,7 @@ class Piece(NamedTuple):
     rate_in: float
     rate_out: float
     braking: float
-    """How fast the rate could fall here, within the acceleration limits."""
+    """How fast the rate could fall here, within the acceleration limits. 0 in a blend, which may use them up."""
 
     @property
     def duration(self) -> float:
@@ -43,19 +43,22 @@ class Piece(NamedTuple):
 
 
 class Trajectory:
-    """Pieces, one after another, that bring the arm to rest at `end`."""
+    """Pieces, one after another, that bring the arm to rest at `end`. Times are seconds from its start."""
 
     def __init__(self, pieces: Sequence[Piece], end: Joints) -> None:
         self.pieces = [piece for piece in pieces if piece.s_out > piece.s_in]
         self.end = end
-        *self._starts, self.duration = accumulate((piece.duration for piece in self.pieces), initial=0.0)
+        *self.piece_starts, self.duration = accumulate([piece.duration for piece in self.pieces], initial=0.0)
 
-    def then(self, other: Trajectory) -> Trajectory:
-        return Trajectory(self.pieces + other.pieces, other.end)
+    @staticmethod
+    def at_rest(q: Joints) -> Trajectory:
+        return Trajectory((), q)
 
-    def path(self) -> list[Curve]:
-        """The curves of a plan that runs each of them from end to end."""
-        return [piece.curve for piece in self.pieces if piece.s_in == 0.0]
+    def position(self, time: float) -> Joints:
+        if time >= self.duration:
+            return self.end
+        index, s, _ = self._locate(time)
+        return self.pieces[index].curve.at(s)
 
     def at(self, time: float) -> Setpoint:
         if time >= self.duration:
@@ -64,37 +67,45 @@ class Trajectory:
         curve = self.pieces[index].curve
         return Setpoint(curve.at(s), tuple([rate * (m + s * b) for m, b in zip(curve.slope, curve.bend)]))
 
-    def can_brake_at(self, time: float) -> bool:
-        """False in a bend that takes all the acceleration there is."""
-        return time >= self.duration or self.pieces[self._locate(time)[0]].braking > 0.0
+    def path(self) -> list[Curve]:
+        runs = (list(run) for _, run in groupby(self.pieces, lambda piece: id(piece.curve)))
+        return [run[0].curve.part(run[0].s_in, run[-1].s_out) for run in runs]
+
+    def after(self, time: float) -> Trajectory:
+        """What remains from this time on."""
+        if time <= 0.0:
+            return self
+        if time >= self.duration:
+            return Trajectory.at_rest(self.end)
+        index, s, rate = self._locate(time)
+        return Trajectory([self.pieces[index]._replace(s_in=s, rate_in=rate), *self.pieces[index + 1 :]], self.end)
+
+    def then(self, other: Trajectory, time: float = math.inf) -> Trajectory:
+        """This one up to a time, and from there another, which must start as this one is moving then."""
+        if time >= self.duration:
+            return Trajectory(self.pieces + other.pieces, other.end)
+        index, s, rate = self._locate(time)
+        last = self.pieces[index]._replace(s_out=s, rate_out=rate)
+        return Trajectory([*self.pieces[:index], last, *other.pieces], other.end)
 
     def braked_at(self, time: float) -> Trajectory:
-        """From this time on, the quickest stop that stays on the way."""
+        """From this time on, the quickest stop that stays on the path."""
         if time >= self.duration:
-            return Trajectory([], self.end)
+            return Trajectory.at_rest(self.end)
         index, s, rate = self._locate(time)
         pieces: list[Piece] = []
-        for piece in (self.pieces[index]._replace(s_in=s), *self.pieces[index + 1 :]):
+        # Each curve has a rate of its own, so what carries over to the next is the share of the planned rate.
+        share = 1.0
+        for piece in (self.pieces[index]._replace(s_in=s, rate_in=rate), *self.pieces[index + 1 :]):
+            rate = share * piece.rate_in
             left = rate * rate - 2.0 * piece.braking * (piece.s_out - piece.s_in)
-            if left <= 0.0:
-                s = piece.s_in + (rate * rate / (2.0 * piece.braking) if rate else 0.0)
+            if left <= 0.0 or not piece.rate_out:
+                s = min(piece.s_out, piece.s_in + (rate * rate / (2.0 * piece.braking) if rate else 0.0))
                 return Trajectory([*pieces, piece._replace(s_out=s, rate_in=rate, rate_out=0.0)], piece.curve.at(s))
             pieces.append(piece._replace(rate_in=rate, rate_out=math.sqrt(left)))
-            rate = math.sqrt(left)
+            share = math.sqrt(left) / piece.rate_out
         return Trajectory(pieces, self.end)
 
-    def waypoints(self) -> list[tuple[int, Setpoint]]:
-        """Setpoints at strictly rising nanoseconds from 0, such that cubics through them trace the plan."""
-        times = [0]
-        last = math.ceil(self.duration * 1e9) + 1
-        for start, piece in zip(self._starts, self.pieces):
-            parts = min(math.ceil(piece.duration / 0.05), 20)
-            for part in range(parts):
-                time = round((start + piece.duration * part / parts) * 1e9)
-                if times[-1] + 10_000 < time < last - 10_000:
-                    times.append(time)
-        return [(time, self.at(time * 1e-9)) for time in (*times, max(last, 10_000))]
-
     def _locate(self, time: float) -> tuple[int, float, float]:
-        index = bisect_right(self._starts, time) - 1
-        return index, *self.pieces[index].progress(time - self._starts[index])
+        index = bisect_right(self.piece_starts, time) - 1
+        return index, *self.pieces[index].progress(time - self.piece_starts[index])

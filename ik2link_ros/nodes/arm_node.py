@@ -1,9 +1,11 @@
 """What every node of the package has: the arm's parameters, and topics whose QoS a user can change."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.srv import SetParameters, SetParametersAtomically
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -13,7 +15,9 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from ..config.configuration import Configuration
 from ..config.parameters import find
 from ..config.sources import Source, values_for
+from ..control.targets import shortened
 from ..solver import Ik2linkError
+from .log import Log
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -31,6 +35,7 @@ class ArmNode(Node):
 
     def __init__(self, name: str, sources: Sequence[Source]) -> None:
         super().__init__(name)
+        self.log = Log(self)
         own_name = f"{self.get_namespace().rstrip('/')}/{self.get_name()}"
         self.ik_node_name = own_name if name == IK_NODE else self.resolve_topic_name(IK_NODE, only_expand=True)
         given, self.source_warnings = values_for([self.ik_node_name, own_name], sources)
@@ -39,6 +44,9 @@ class ArmNode(Node):
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         if not isinstance(use_sim_time := given.get("use_sim_time", False), bool):
             raise Ik2linkError(f"use_sim_time is {use_sim_time!r}; it must be true or false")
+        for service in self.services:
+            if service.srv_type in (SetParameters, SetParametersAtomically):
+                service.callback = partial(_set_if_well_formed, service.callback)
         if use_sim_time:
             self.set_parameters([Parameter("use_sim_time", value=True)])
 
@@ -89,7 +97,7 @@ class ArmNode(Node):
                 configuration = self.configuration.changed(changes)
                 apply(configuration, list(changes))
             except Ik2linkError as error:
-                return SetParametersResult(successful=False, reason=str(error))
+                return SetParametersResult(successful=False, reason=shortened(str(error), 2000))
             self.configuration = configuration
             return SetParametersResult(successful=True)
 
@@ -109,3 +117,18 @@ class ArmNode(Node):
             self.declare_parameter(name, value, ParameterDescriptor(read_only=True))
             policies += [policy] if policy in _RARER_POLICIES else []
         return QoSOverridingOptions([QoSPolicyKind[policy.upper()] for policy in policies])
+
+
+def _set_if_well_formed(serve: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+    """rclpy's own service raises on a value that it cannot convert, which would end the node."""
+    try:
+        for parameter in request.parameters:
+            Parameter.from_parameter_msg(parameter)
+    except (TypeError, ValueError) as error:
+        refusal = SetParametersResult(successful=False, reason=f"{shortened(parameter.name)}: {error}")
+        if isinstance(response, SetParameters.Response):
+            response.results = [refusal] * len(request.parameters)
+        else:
+            response.result = refusal
+        return response
+    return serve(request, response)

@@ -15,10 +15,11 @@ from rclpy.task import Future
 
 from ..solver import Ik2linkError, inputs
 from .messages import (
+    DUPLICATE_NODE,
+    numbers_text,
     outcome_qos,
     outcome_topic,
     perishable_qos,
-    point_text,
     set_time,
     stamp_text,
     status_qos,
@@ -117,7 +118,7 @@ class ArmClient:
         future = Future(executor=self._node.executor)
         timeout = inputs.finite("timeout", timeout)
         with self._lock:
-            coordinates = point_text(vector(point))
+            coordinates = numbers_text(vector(point))
             self._newest = _Request(self._publishers[topic], message, coordinates, future, timeout, time.monotonic())
             self._requests.append(self._newest)
             self._send_waiting()
@@ -161,6 +162,8 @@ class ArmClient:
         if status.message == "accepted":
             return
         values = values_of(status)
+        if values.get("reason") == DUPLICATE_NODE and self._node.count_publishers(self._status_topic) > 1:
+            return  # the node that has the arm answers too
         with self._lock:
             for request in list(self._requests):
                 if (request.stamp, request.coordinates) != (values.get("stamp"), values.get("target")):

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
 
-from ..motion.trajectory import Setpoint, Trajectory
+from ..control.ports import Waypoint
+from ..motion.trajectory import Setpoint
 from ..solver.results import Joints
 from .arm_node import ArmNode
 from .messages import LIFESPAN, perishable_qos, set_time
@@ -64,12 +65,12 @@ class RosDrivers:
             self._message.data = array("d", setpoint.q)
         self._publisher.publish(self._message)
 
-    def send_plan(self, plan: Trajectory) -> None:
+    def send_waypoints(self, waypoints: list[Waypoint]) -> None:
         """The stamp stays zero, which the trajectory controller reads as "start now"."""
         from trajectory_msgs.msg import JointTrajectoryPoint
 
         points = []
-        for time, (q, velocity) in plan.waypoints():
+        for time, (q, velocity) in waypoints:
             points.append(JointTrajectoryPoint(positions=q, velocities=velocity))
             set_time(points[-1].time_from_start, time)
         self._message.points = points

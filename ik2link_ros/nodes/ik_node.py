@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import Any
 
 from geometry_msgs.msg import Point, PointStamped, PoseStamped, Quaternion
 from rclpy.node import Node
@@ -11,29 +12,37 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from ..config.sources import Source
-from ..control.controller import WATCH_PERIOD, Controller
-from ..control.movers import PacedMover
+from ..control.controller import IDLE_PERIOD, WATCH_PERIOD, Controller
 from ..control.ports import FrameTree
 from ..control.targets import Target
-from ..solver import Ik2linkError
+from ..solver import Ik2linkError, Refusal
 from .arm_node import IK_NODE, ArmNode
+from .claim import Claim
 from .drivers import RosDrivers
 from .messages import feedback_qos, nanoseconds, target_qos, vector, xyzw
 from .reports import Reports
+
+_LAST_WATCH = 1.0
+"""Seconds for which the node stays at its shutdown, to see that a stop has arrived."""
 
 
 class _Clocks:
     def __init__(self, node: Node) -> None:
         clock = node.get_clock()
-        self.steady = time.monotonic
+        self.steady, self.cpu = time.monotonic, time.thread_time
         # Without simulated time the ROS clock is the system's, which is far cheaper to read directly.
         self.ros = (lambda: clock.now().nanoseconds) if node.get_parameter("use_sim_time").value else time.time_ns
+
+    def run_by_steady_clock(self) -> None:
+        offset = self.ros() - time.monotonic_ns()
+        self.ros = lambda: offset + time.monotonic_ns()
 
 
 class IkNode(ArmNode):
     def __init__(self, sources: Sequence[Source]) -> None:
         super().__init__(IK_NODE, sources)
         settings, clocks = self.configuration.settings, _Clocks(self)
+        self._clocks = clocks
         self._drivers, self._reports = RosDrivers(self, clocks.ros), Reports(self)
         if self._drivers.command_topic == self._drivers.feedback_topic:
             raise Ik2linkError(
@@ -44,7 +53,7 @@ class IkNode(ArmNode):
 
         # Of messages that wait together, rclpy takes these in order: feedback before a target that needs it.
         if not settings.open_loop:
-            self.subscribe(JointState, "joint_states", self._on_feedback, feedback_qos())
+            self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
         self.subscribe(PointStamped, "target", self._on_point, target_qos())
         self.subscribe(PoseStamped, "target_pose", self._on_pose, target_qos())
         self.subscribe(PointStamped, "target_line", self._on_line, target_qos())
@@ -52,16 +61,18 @@ class IkNode(ArmNode):
         self.create_service(Trigger, "~/resume", self._on_resume)
         self.serve_parameters(lambda new, changed: self._controller.reconfigure(new.settings, changed))
 
-        self.steady_timer(1.0, lambda: self._reports.diagnose(self._controller, self._drivers.listening()))
-        # These two run only while there is work for them.
-        self._watch_timer = self.steady_timer(WATCH_PERIOD, self._on_watch)
-        self._tick_timer = self.create_timer(1.0 / settings.rate, self._on_tick) if settings.paced else None
-        self._watching = self._ticking = True
+        self._claim = Claim(self, self._drivers.command_topic, self._on_rival)
+
+        self._watch_timer = self.steady_timer(IDLE_PERIOD, self._on_watch)
+        self._tick_timer: Any = None
+        self._work_timer: Any = None
+        self._watching = self._ticking = self._ending = False
+        self._diagnose_at = time.monotonic() + 1.0
 
         self._reports.greet_clients()
         for warning in (*self.source_warnings, *self.configuration.warnings()):
-            self.get_logger().warning(warning)
-        self.get_logger().info(
+            self.log.warning(warning)
+        self.log.info(
             f"ready: {settings.arm.family} ({', '.join(settings.arm.joint_names)}); "
             f"targets on {self.resolve_topic_name('target')}, {settings.output} on {self._drivers.command_topic}"
             + ("; stopped until ~/resume" if settings.start_stopped else "")
@@ -69,15 +80,19 @@ class IkNode(ArmNode):
 
     def finish(self) -> None:
         """Brings a moving arm to rest, by the steady clock, since simulated time may have ended already."""
-        controller, mover = self._controller, self._controller.mover
+        controller, self._ending = self._controller, True
+        self._clocks.run_by_steady_clock()
+        if self._tick_timer:
+            self._tick_timer.cancel()
         if controller.busy:
             controller.stop("the node's shutdown")
-        if isinstance(mover, PacedMover) and controller.settings.output != "trajectory":
-            due = time.monotonic()
-            while mover.under_way:
-                due = max(due + 1.0 / controller.settings.rate, time.monotonic())
-                time.sleep(max(0.0, due - time.monotonic()))
-                mover.step()
+        due = time.monotonic()
+        patience = due + _LAST_WATCH
+        while controller.executor.streaming or (controller.busy and time.monotonic() < patience):
+            due = max(due + 1.0 / controller.settings.rate, time.monotonic())
+            while self.executor and (left := due - time.monotonic()) > 0.0:
+                self.executor.spin_once(left)
+            controller.tick()
         self._drivers.flush()
         self._reports.flush()
 
@@ -88,8 +103,10 @@ class IkNode(ArmNode):
 
         return TfTree(self)
 
-    def _on_feedback(self, message: JointState) -> None:
-        self._controller.hear(message.name, message.position)
+    def _on_joint_state(self, message: JointState) -> None:
+        self._controller.on_joint_state(message.name, message.position)
+        if self._controller.planning:
+            self._start_timers()
 
     def _on_point(self, message: PointStamped) -> None:
         self._take(message.header, message.point)
@@ -102,38 +119,63 @@ class IkNode(ArmNode):
 
     def _take(self, header: Header, point: Point, turn: Quaternion | None = None, straight: bool = False) -> None:
         orientation = None if turn is None else xyzw(turn)
-        self._controller.take(Target(vector(point), header.frame_id, nanoseconds(header.stamp), orientation, straight))
+        target = Target(vector(point), header.frame_id, nanoseconds(header.stamp), orientation, straight)
+        self._controller.on_target(target)
         self._start_timers()
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        failure = self._controller.stop("~/stop")
+        was_stopped, failure = self._controller.stopped_by == "~/stop", self._controller.stop("~/stop")
         response.success = failure is None
         response.message = failure.detail if failure else "stopping; targets are refused until ~/resume"
-        self.get_logger().warning(f"~/stop: {response.message}", throttle_duration_sec=1.0)
+        self._start_timers()
+        if not was_stopped:
+            self.log.warning(f"~/stop: {response.message}")
         return response
 
     def _on_resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._controller.resume()
-        response.success, response.message = True, "taking targets; nothing moves until the next one"
+        if self._ending:
+            response.success, response.message = False, "the node is shutting down"
+        else:
+            self._controller.resume()
+            response.success, response.message = True, "taking targets; nothing moves until the next one"
         return response
+
+    def _on_rival(self, rival: Refusal | None) -> None:
+        self._controller.on_rival(rival)
+        self.log.warning(rival.detail if rival else "the other ik_node has gone; this one takes targets now")
 
     def _on_watch(self) -> None:
         self._controller.watch()
+        self._claim.watch()
+        if (now := time.monotonic()) >= self._diagnose_at:
+            self._diagnose_at = max(self._diagnose_at, now - 0.5) + 1.0
+            self._reports.diagnose(self._controller, self._drivers.listening())
+        if self._watching and not self._controller.busy:
+            self._watching, self._watch_timer.timer_period_ns = False, round(IDLE_PERIOD * 1e9)
         self._start_timers()
-        if not self._controller.busy:
-            self._watching = False
-            self._watch_timer.cancel()
 
     def _on_tick(self) -> None:
         self._controller.tick()
-        if self._tick_timer and not self._controller.pacing:
+        if not self._controller.executor.streaming:
             self._ticking = False
             self._tick_timer.cancel()
 
+    def _on_work(self) -> None:
+        self._controller.work()
+        self._start_timers()
+        if not self._controller.planning:
+            self.destroy_timer(self._work_timer)
+            self._work_timer = None
+
     def _start_timers(self) -> None:
-        if not self._watching and self._controller.busy:
-            self._watching = True
+        """A timer costs every message some time, so each is made when it is first needed."""
+        controller = self._controller
+        if not self._watching and controller.busy:
+            self._watching, self._watch_timer.timer_period_ns = True, round(WATCH_PERIOD * 1e9)
             self._watch_timer.reset()
-        if self._tick_timer and not self._ticking and self._controller.pacing:
+        if not self._ticking and controller.executor.streaming and not self._ending:
             self._ticking = True
+            self._tick_timer = self._tick_timer or self.create_timer(1.0 / controller.settings.rate, self._on_tick)
             self._tick_timer.reset()
+        if not self._work_timer and controller.planning:
+            self._work_timer = self.steady_timer(0.001, self._on_work)

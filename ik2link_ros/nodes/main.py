@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _USAGE = "usage: {} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=OTHER] ..."
 
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 NODES = {
     "ik_node": (".ik_node", "IkNode"),
     "sim_driver": (".sim.sim_driver", "SimDriver"),
@@ -45,7 +47,7 @@ def run(name: str) -> int:
     signalled, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _ENDING:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup keeps its meaning
             signal.signal(number, lambda *_: None)
     if {"-h", "--help"} & set(sys.argv):
@@ -91,7 +93,7 @@ def run(name: str) -> int:
         return 0
     finally:
         rclpy.try_shutdown()
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _ENDING:
             signal.signal(number, signal.SIG_IGN)  # or a second one would kill the interpreter as it exits
 
 

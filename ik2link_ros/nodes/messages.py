@@ -1,16 +1,21 @@
 """The QoS of the topics, and the forms of what is on them, for both the node and its clients."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from ..control.targets import Status
+from ..control.targets import Status, shortened
 from ..solver.geometry import Vector
 
 LIFESPAN = 0.5
 """Seconds after which DDS gives up on a command or a target, so that an outage cannot deliver it late."""
+
+DUPLICATE_NODE = "duplicate_node"
+
+_LONGEST_DETAIL = 2000
 
 _LEVELS = {"rejected": DiagnosticStatus.WARN, "aborted": DiagnosticStatus.ERROR}
 
@@ -60,9 +65,9 @@ def stamp_text(stamp: int) -> str:
     return "{}.{:09d}".format(*divmod(stamp, 1_000_000_000))
 
 
-def point_text(point: Vector) -> str:
+def numbers_text(numbers: Sequence[float]) -> str:
     """It reads back as the same floats."""
-    return ", ".join(map(repr, point))
+    return ", ".join(map(repr, numbers))
 
 
 def vector(message: Any) -> Vector:
@@ -84,12 +89,19 @@ def values_of(status: DiagnosticStatus) -> dict[str, str]:
 def status_message(node_name: str, status: Status) -> DiagnosticStatus:
     values = {
         "stamp": stamp_text(status.target.stamp),
-        "target": point_text(status.target.position),
-        "frame_id": status.target.frame_id,
+        "target": numbers_text(status.target.position),
+        "frame_id": shortened(status.target.frame_id),
         "reason": status.reason,
-        "detail": status.detail,
+        "detail": shortened(status.detail, _LONGEST_DETAIL),
     }
-    if status.posture is not None:
-        values |= {"posture": status.posture, "dexterity": f"{status.dexterity:.6f}"}
+    if plan := status.plan:
+        values |= {
+            "posture": plan.solution.posture,
+            "dexterity": f"{status.dexterity:.6f}",
+            "joints": numbers_text(plan.solution.q),
+            "largest_move": f"{plan.largest_move:.6f}",
+        }
+        if plan.trajectory:
+            values["duration"] = f"{plan.trajectory.duration:.3f}"
     level = _LEVELS.get(status.outcome, DiagnosticStatus.OK)
     return DiagnosticStatus(level=level, name=node_name, message=status.outcome, values=key_values(values))

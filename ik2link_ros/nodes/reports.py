@@ -36,8 +36,12 @@ class Reports:
         self._statuses.publish(message)
         if status.outcome != "accepted":
             self._outcomes.publish(message)
-        if not status.reason:
-            return
+        passed_over = status.outcome == "accepted" and status.plan and status.plan.passed_over
+        # To pass a solution over for the posture that the user asked for is no surprise.
+        if status.reason or (passed_over and passed_over.reason != "posture"):
+            self._log(status)
+
+    def _log(self, status: Status) -> None:
         now, kind = time.monotonic(), (status.outcome, status.reason)
         since, unsaid = self._logged.get(kind, (-math.inf, 0))
         if now - since < _QUIET:
@@ -46,14 +50,15 @@ class Reports:
         self._logged[kind] = now, 0
         more = f" ({unsaid} more since the last such line)" if unsaid else ""
         where = ", ".join(f"{value:.5g}" for value in status.target.position)
-        self._node.get_logger().warning(f"{status.outcome} ({where}): {status.reason}: {status.detail}{more}")
+        why = ": ".join(filter(None, (status.reason, status.detail)))
+        self._node.log.warning(f"{status.outcome} ({where}): {why}{more}")
 
     def diagnose(self, controller: Controller, driver_listening: bool) -> None:
-        position, age = controller.position(), time.monotonic() - controller.feedback.heard_at
+        position, age = controller.state.position(), time.monotonic() - controller.state.received_at
         state = "stopped" if controller.stopped_by else "moving" if controller.moving else "idle"
         level, message = DiagnosticStatus.OK, state
-        if isinstance(position, Refusal):
-            level, message = DiagnosticStatus.ERROR, f"{position.reason}: {position.detail}"
+        if isinstance(trouble := controller.rival or position, Refusal):
+            level, message = DiagnosticStatus.ERROR, f"{trouble.reason}: {trouble.detail}"
         elif controller.stopped_by:
             level, message = DiagnosticStatus.WARN, f"stopped by {controller.stopped_by}"
         elif not driver_listening:

@@ -8,9 +8,13 @@ from ..motion.curves import Curve, halfway
 from ..motion.limits import MotionLimits, fastest
 from ..motion.trajectory import Piece, Trajectory
 from ..solver import Arm
+from ..solver.checkpoints import checkpoint
 from ..solver.choice import Rules, admit
 from ..solver.geometry import Transform, Vector, along, minus
-from ..solver.results import Joints, Refusal, Solution
+from ..solver.results import Joints, Quantity, Refusal, Solution
+from .checks import farthest_move, refuse_path, refuse_too_far
+from .request import MoveRequest, Plan, Workcell
+from .stop import plan_stop
 
 SAG = 0.0004
 """Metres. The hand strays at most this far from the line between two points that are solved exactly."""
@@ -19,6 +23,23 @@ MOST_POINTS = 5000
 
 Trace = list[tuple[float, Solution]]
 """Solutions on one continuous branch, each with how far along the line it is, from 0 to 1."""
+
+
+def plan_line(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan | Refusal:
+    """Stops first, since a line starts from rest."""
+    current, stop = start.position(0.0), plan_stop(start, 0.0, cell)
+    line = Line(cell.arm, stop.end, request.goal.translation, cell.rules.widened_to(current))
+    refusals = []
+    for trace in line.traces():
+        if isinstance(trace, Refusal):
+            refusals.append(trace)
+            continue
+        trajectory = line.timed(trace, cell.limits, cell.line_speed)
+        move = farthest_move(current, stop.path() + trajectory.path())
+        if (refusal := refuse_path(trajectory.path(), cell) or refuse_too_far(move, cell)) is None:
+            return Plan(trace[-1][1], stop.then(trajectory), move.distance, refusals[0] if refusals else None)
+        refusals.insert(0, refusal)
+    return refusals[0]
 
 
 class Line:
@@ -49,7 +70,7 @@ class Line:
         for branch in branches:
             yield self._follow([(0.0, self._start), (part, branch)])
 
-    def plan(self, trace: Trace, pace: MotionLimits, speed: float) -> Trajectory:
+    def timed(self, trace: Trace, limits: MotionLimits, speed: float) -> Trajectory:
         """Rounds the corners of a trace, and times it: it slows wherever a joint has far to go."""
         points = [trace[0][1].q, *(solution.q for _, solution in trace), trace[-1][1].q]
         ends = [halfway(a, b) for a, b in pairwise(points)]
@@ -62,10 +83,11 @@ class Line:
         # half of each joint's acceleration, so that there is always some left to brake with.
         caps, pushes = [], []
         for curve, advance in zip(curves, map(max, pairwise(advances))):
+            checkpoint()
             steepest = curve.steepest()
-            top = min(fastest(steepest, pace.velocity), 0.99 * speed / max(advance, 1e-9))
-            caps.append(min(top * top, 0.5 * fastest(curve.bend, pace.acceleration)))
-            spare = [limit - abs(bend) * caps[-1] for limit, bend in zip(pace.acceleration, curve.bend)]
+            top = min(fastest(steepest, limits.velocity), 0.99 * speed / max(advance, 1e-9))
+            caps.append(min(top * top, 0.5 * fastest(curve.bend, limits.acceleration)))
+            spare = [limit - abs(bend) * caps[-1] for limit, bend in zip(limits.acceleration, curve.bend)]
             pushes.append(min(fastest(steepest, spare), 1e12))
 
         # The first and last curves have no slope at their outer ends, so there any rate is rest.
@@ -98,6 +120,7 @@ class Line:
         if rules.min_dexterity:
             rules = rules._replace(min_dexterity=min(rules.min_dexterity, arm.dexterity_at(here.q) - 1e-9))
         while True:
+            checkpoint()
             onward = min(1.0, part + advance)
             solutions = arm.solutions(self._goal(onward), here.q)
             if not solutions:
@@ -121,7 +144,8 @@ class Line:
             return verdict
         for name, value, shifted in zip(self._arm.joint_names, solution.q, verdict.q):
             if abs(value - shifted) > 1.0:
-                return Refusal("joint_limits", f"{name} would pass its limit, at {value:.4f} rad")
+                template = "{joint} would pass its limit, at {value:.4f} {value.unit}"
+                return Refusal.of("joint_limits", template, joint=name, value=Quantity(value, "rad"))
         return None
 
     def _broken(self, part: float) -> Refusal:
@@ -133,7 +157,8 @@ class Line:
         return Transform(self._hand.rotation, along(self._hand.translation, self._direction, part))
 
     def _on_the_line(self, part: float, refusal: Refusal) -> Refusal:
-        return Refusal(refusal.reason, f"{part * self._length:.3f} m along the line, {refusal.detail}")
+        template = "{distance:.3f} {distance.unit} along the line, {why}"
+        return Refusal.of(refusal.reason, template, distance=Quantity(part * self._length), why=refusal)
 
 
 def _moved(a: Solution, b: Solution) -> float:

@@ -6,8 +6,9 @@ from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 from ..solver.chain import Bounds, Chain
+from ..solver.checkpoints import checkpoint
 from ..solver.geometry import ORIGIN, Transform, Vector
-from ..solver.results import Joints, Refusal
+from ..solver.results import Joints, Quantity, Refusal
 from .obstacles import Box, Ceiling
 
 MARGIN = 0.001
@@ -87,6 +88,7 @@ class Scene:
         start, end, radius = self._points(path[0].start), self._points(path[-1].end), self.link_radius
         gaps = []
         for link in self._links:
+            checkpoint()
             for obstacle in self._obstacles:
                 before = obstacle.clearance(start[link - 1], start[link], radius)
                 after = obstacle.clearance(end[link - 1], end[link], radius)
@@ -94,10 +96,7 @@ class Scene:
                 if _worsens(before, after):
                     return self._keep_out(gaps[-1])
         if gap := self._sweep(path, gaps):
-            return Refusal(
-                "path_blocked",
-                f"on the way there {self._describe(gap)}; send a target that leads round it first",
-            )
+            return self._refusal("path_blocked", "on the way there", gap, "send a target that leads round it first")
         return None
 
     def _sweep(self, path: Sequence[Segment], gaps: list[_Gap]) -> _Gap | None:
@@ -119,6 +118,7 @@ class Scene:
             gaps = [gap for gap in gaps if travel[gap.link] > max(MARGIN, gap.before + gap.after)]
             if not gaps:
                 continue
+            checkpoint()
             middle = 0.5 * (low + high)
             points = self._points(path[int(middle)].at(middle % 1.0))
             first, second = [], []
@@ -137,17 +137,19 @@ class Scene:
         return self._chain.skeleton(q).points
 
     def _keep_out(self, gap: _Gap) -> Refusal:
-        return Refusal("keep_out", f"at the target {self._describe(gap)}; pick a target clear of it")
+        return self._refusal("keep_out", "at the target", gap, "pick a target clear of it")
 
-    def _describe(self, gap: _Gap) -> str:
+    def _refusal(self, reason: str, when: str, gap: _Gap, remedy: str) -> Refusal:
         joints = self._chain.joints
         part = "the hand" if gap.link == self._links[-1] else joints[gap.link].name
         if isinstance(gap.obstacle, Box):
             part = f"the link to {part}"
         if gap.after > 0.0:
-            return f"{part} would be within {MARGIN * 1000:g} mm of {gap.obstacle.label}"
-        deeper = ", deeper than before" if gap.before < 0.0 else ""
-        return f"{part} would be {abs(gap.after):.3f} m into {gap.obstacle.label}{deeper}"
+            where = f"within {MARGIN * 1000:g} mm of {{obstacle}}"
+        else:
+            where = "{depth:.3f} {depth.unit} into {obstacle}" + ", deeper than before" * (gap.before < 0.0)
+        template = f"{when} {{part}} would be {where}; {remedy}"
+        return Refusal.of(reason, template, part=part, depth=Quantity(abs(gap.after)), obstacle=gap.obstacle.label)
 
 
 def _worsens(before: float, after: float) -> bool:

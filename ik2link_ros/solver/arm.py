@@ -16,7 +16,7 @@ from .choice import Rules, choose
 from .errors import Ik2linkError
 from .geometry import NO_ROTATION, ORIGIN, Plane, Transform, Vector
 from .posture import PostureRule
-from .results import BatchSolutions, Joints, Refusal, Solution
+from .results import BatchSolutions, Joints, Quantity, Refusal, Solution
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -109,11 +109,18 @@ class Arm(ABC):
     def why_not(self, goal: Transform) -> Refusal:
         """The refusal for a goal that has no solution."""
         distance = math.dist(goal.translation, self.chain.joints[0].origin.translation)
-        where = f"target is {distance:.4g} m from {self.joint_names[0]}"
         if distance > self.reach:
-            return out_of_reach(f"{where}; the arm reaches at most {self.reach:.3f} m", distance, self.reach)
-        remedy = "move it, or turn the hand" if self.takes_pose else "move it"
-        return Refusal("out_of_reach", f"{where}, where no pose of the arm puts the hand; {remedy}")
+            why = "; the arm reaches at most {reach:.3f} {reach.unit}{millimetre_hint}"
+        else:
+            why = ", where no pose of the arm puts the hand; move it" + ", or turn the hand" * self.takes_pose
+        return Refusal.of(
+            "out_of_reach",
+            "target is {distance:.4g} {distance.unit} from {joint}" + why,
+            distance=Quantity(distance),
+            joint=self.joint_names[0],
+            reach=Quantity(self.reach),
+            millimetre_hint=millimetre_hint(distance, self.reach),
+        )
 
     @cached_property
     def reach(self) -> float:
@@ -139,15 +146,15 @@ class Arm(ABC):
         return Transform(rotation or NO_ROTATION, position)
 
 
-def out_of_reach(detail: str, distance: float, reach: float) -> Refusal:
-    """Adds a hint where the target is far out, but a thousandth of it would be about right."""
-    if 20 * reach < distance < 5000 * reach:
-        detail += "; this looks like millimetres, and targets are in metres"
-    return Refusal("out_of_reach", detail)
+def millimetre_hint(distance: float, reach: float) -> str:
+    """Empty unless the target is far out, but a thousandth of it would be about right."""
+    return "; this looks like millimetres, and targets are in metres" * (20 * reach < distance < 5000 * reach)
 
 
 def off_plane(height: float, tolerance: float) -> Refusal:
-    return Refusal(
+    return Refusal.of(
         "off_plane",
-        f"target is {abs(height):.4g} m off the plane that the arm moves in, and may be {tolerance:g} m off",
+        "target is {height:.4g} {height.unit} off the plane that the arm moves in, and may be {most:g} {most.unit} off",
+        height=Quantity(abs(height)),
+        most=Quantity(tolerance),
     )

@@ -9,9 +9,10 @@ from operator import sub
 from typing import TYPE_CHECKING, NamedTuple
 
 from .chain import Bounds, Joint
+from .checkpoints import checkpoint
 from .geometry import Transform
 from .posture import PostureRule
-from .results import Joints, Refusal, Solution
+from .results import Joints, Quantity, Refusal, Solution
 
 if TYPE_CHECKING:
     from .arm import Arm
@@ -19,10 +20,13 @@ if TYPE_CHECKING:
 TIE = 1e-9
 """Moves that differ by less are equal, and a value this near a limit is on it."""
 
-_HURDLES = ("joint_limits", "posture", "singular", "keep_out", "path_blocked")
+_HURDLES = ("joint_limits", "posture", "singular", "keep_out", "path_blocked", "too_far")
+
+_MOST_REVERSED = 7
+"""Of a longer chain, only so many joints are tried the other way round: each one doubles the ways."""
 
 Veto = Callable[[Joints], Refusal | None]
-"""Says why the arm may not go to these joint values: `keep_out` or `path_blocked`."""
+"""Says why the arm may not go to these joint values: one of the `_HURDLES`."""
 
 
 class Rules(NamedTuple):
@@ -44,35 +48,45 @@ class Rules(NamedTuple):
         return self._replace(posture=PostureRule.like(arm.posture_at(current))) if self.posture.text == "keep" else self
 
 
-def choose(arm: Arm, goal: Transform, current: Joints, rules: Rules, veto: Veto | None = None) -> Solution | Refusal:
+def choose(
+    arm: Arm,
+    goal: Transform,
+    current: Joints,
+    rules: Rules,
+    veto: Veto | None = None,
+    only: Solution | None = None,
+    refused: list[tuple[Solution, Refusal]] | None = None,
+) -> Solution | Refusal:
     """The allowed solution with the smallest largest joint move.
 
     If there is none, the refusal is that of the solution that cleared the most hurdles. The veto is asked
-    about the closest candidates first, and the first that it lets pass is the answer.
+    about the closest candidates first, and the first that it lets pass is the answer. With `only`, no other
+    solution is considered. Those that are turned down are added to `refused`.
     """
     rules = rules.seen_from(arm, current)
-    refusals: list[Refusal] = []
-    for solutions in arm.offers(goal, current, rules.bounds):
+    refused = [] if refused is None else refused
+    for solutions in [[only]] if only else arm.offers(goal, current, rules.bounds):
         allowed = []
         for solution in solutions:
             verdict = admit(arm, solution, current, rules)
             if isinstance(verdict, Refusal):
-                refusals.append(verdict)
+                refused.append((solution, verdict))
             else:
                 allowed.append(verdict)
-        rounds = _level_rounds(arm, allowed, current, rules.bounds, refusals) if arm.pitch_weights else [allowed[:]]
+        rounds = _level_rounds(arm, allowed, current, rules.bounds, refused) if arm.pitch_weights else [allowed[:]]
         for candidates in rounds:
             while candidates:
                 best = candidates.pop(_closest(candidates, current))
                 refusal = veto(best.q) if veto else None
                 if refusal is None:
                     return best
-                refusals.append(refusal)
+                refused.append((best, refusal))
+                checkpoint()
                 if refusal.reason == "path_blocked" and best in allowed:
                     candidates += _other_ways_round(arm, best, current, rules.bounds)
-    if not refusals:
+    if not refused:
         return arm.why_not(goal)
-    return max(refusals, key=lambda refusal: _HURDLES.index(refusal.reason))
+    return max((refusal for _, refusal in refused), key=lambda refusal: _HURDLES.index(refusal.reason))
 
 
 def admit(arm: Arm, solution: Solution, current: Joints, rules: Rules) -> Solution | Refusal:
@@ -84,11 +98,7 @@ def admit(arm: Arm, solution: Solution, current: Joints, rules: Rules) -> Soluti
         if not lower <= value <= upper:
             inside = _shift_inside(joint, value, lower, upper)
             if inside is None:
-                return Refusal(
-                    "joint_limits",
-                    f"{joint.name} would be at {value:.4f} {joint.unit}, "
-                    f"outside its limits of {lower:.4f} to {upper:.4f}",
-                )
+                return outside_limits(joint, value, lower, upper)
             value = inside
         q.append(value)
     if rules.posture.ruled_out and not rules.posture.allows(solution.posture):
@@ -104,6 +114,17 @@ def admit(arm: Arm, solution: Solution, current: Joints, rules: Rules) -> Soluti
             "pick a target where the arm is more bent",
         )
     return Solution(tuple(q), solution.posture)
+
+
+def outside_limits(joint: Joint, value: float, lower: float, upper: float) -> Refusal:
+    return Refusal.of(
+        "joint_limits",
+        "{joint} would be at {value:.4f} {value.unit}, outside its limits of {lower:.4f} to {upper:.4f}",
+        joint=joint.name,
+        value=Quantity(value, joint.unit),
+        lower=Quantity(lower, joint.unit),
+        upper=Quantity(upper, joint.unit),
+    )
 
 
 def _shift_inside(joint: Joint, value: float, lower: float, upper: float) -> float | None:
@@ -128,13 +149,14 @@ def _closest(candidates: list[Solution], current: Joints) -> int:
 
 
 def _level_rounds(
-    arm: Arm, allowed: list[Solution], current: Joints, bounds: Bounds, refusals: list[Refusal]
+    arm: Arm, allowed: list[Solution], current: Joints, bounds: Bounds, refused: list[tuple[Solution, Refusal]]
 ) -> Iterator[list[Solution]]:
     """The candidates; then, as a last resort, the long ways round that keep a level hand from rolling."""
     rolling = [solution for solution in allowed if _rolls_over(arm, solution.q, current)]
     yield [solution for solution in allowed if solution not in rolling]
     if rolling:
-        refusals.append(Refusal("joint_limits", "within its limits the arm would roll the hand over"))
+        refusal = Refusal("joint_limits", "within its limits the arm would roll the hand over")
+        refused += [(solution, refusal) for solution in rolling]
         yield [way for solution in rolling for way in _other_ways_round(arm, solution, current, bounds)]
 
 
@@ -145,7 +167,7 @@ def _rolls_over(arm: Arm, q: Joints, current: Joints) -> bool:
 
 def _other_ways_round(arm: Arm, solution: Solution, current: Joints, bounds: Bounds) -> list[Solution]:
     """The same pose, reached with one joint or more turning the other way."""
-    options = []
+    options: list[tuple[float, ...]] = []
     for joint, lever, value, now, (lower, upper) in zip(
         arm.chain.joints, arm.chain.levers()[-1], solution.q, current, bounds
     ):
@@ -153,5 +175,9 @@ def _other_ways_round(arm: Arm, solution: Solution, current: Joints, bounds: Bou
         # A joint that only spins the hand on the spot gets round nothing.
         helps = not joint.sliding and lever > TIE and lower <= other <= upper
         options.append((value, other) if helps else (value,))
+    # A joint that has far to go already has the least far to go the other way.
+    reversible = sorted((abs(values[1] - current[k]), k) for k, values in enumerate(options) if len(values) > 1)
+    for _, k in reversible[_MOST_REVERSED:]:
+        options[k] = options[k][:1]
     ways = itertools.islice(itertools.product(*options), 1, None)
     return [Solution(q, solution.posture) for q in ways if not _rolls_over(arm, q, current)]

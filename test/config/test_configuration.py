@@ -85,11 +85,13 @@ def test_the_values_in_effect_make_the_same_configuration():
     [
         ({"ceiling_height": None}, "no ceiling_height"),
         ({"output": "goal"}, "cannot make the drivers"),
+        ({"max_joint_move": 0}, "no max_joint_move"),
         ({"l1": 400}, "millimetres"),
         ({"joint_limits.elbow.max_position": 150}, "degrees"),
         ({"open_loop": True}, "initial_positions"),
     ],
 )
 def test_warnings(given, words):
-    (warning,) = Configuration({**LINKS, "ceiling_height": 1, "output": "stream", **given}).warnings()
+    cell = {**LINKS, "ceiling_height": 1, "output": "stream", "max_joint_move": 2}
+    (warning,) = Configuration(cell | given).warnings()
     assert words in warning

@@ -3,11 +3,14 @@
 import math
 import os
 import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from rig import Rig, box
+from ik2link_ros.solver import Ik2linkError
+
+from rig import SEVEN, Rig, box
 
 SEEDS = int(os.environ.get("IK2LINK_SEEDS", "60"))
 
@@ -61,15 +64,15 @@ def test_no_command_is_unsafe_and_every_target_gets_one_outcome(seed):
             target = rig.hand([rng.uniform(-math.pi, math.pi) for _ in start])
             if rng.random() < 0.3:
                 target = rig.hand(np.add(rig.q, [rng.uniform(-0.2, 0.2) for _ in start]))
-            rig.send(*(target * rng.choice([1] * 8 + [3, math.nan])), straight=rng.random() < 0.2)
+            rig.post(*(target * rng.choice([1] * 8 + [3, math.nan])), straight=rng.random() < 0.2)
         elif event < 0.8:
-            rig.controller.stop("test")
+            rig.stop()
         elif event < 0.83:
             rig.reports = False
         elif event < 0.85:
             rig.clock_runs = False
         elif event < 0.87:
-            rig.ros_now -= rig.settings.output != "trajectory" and 10**9
+            rig.ros_now += rng.choice([-1, 3]) * 10**9
         if rng.random() < 0.4:
             rig.reports = rig.clock_runs = True
             rig.run(0.01)
@@ -93,3 +96,82 @@ def test_no_command_is_unsafe_and_every_target_gets_one_outcome(seed):
         assert clearances(cell, lengths, boxes, poses).min() > 0
     if weights := rig.arm.pitch_weights:
         assert commands @ weights == pytest.approx(np.dot(start, weights), abs=1e-7)
+
+
+LARGER_ARMS = [{"arm": "gp7"}, {"arm": "hc10"}, SEVEN]
+
+
+def random_drivers(rng, rig):
+    """What these drivers are like from the start."""
+    drivers = rig.drivers
+    drivers.wraps = rig.arm.joint_names[0] == "shoulder" and rng.random() < 0.5
+    drivers.delay, rig.report_every = rng.choice([0, 0, 2]), rng.choice([1, 1, 2, 5])
+    rig.slowness = rng.choice([1, 1, 5])
+    if rng.random() < 0.4:
+        # Without from_command, the trajectory controller itself steps to its feedback with every message.
+        drivers.lag, drivers.sag, drivers.from_command = rng.choice([0, 0.03]), rng.choice([0, 0.003]), True
+
+
+def random_event(rng, rig):
+    drivers, settings, event = rig.drivers, rig.settings, rng.random()
+    if event < 0.55:
+        pose = rig.arm.forward(np.add(rig.q, [rng.uniform(-1, 1) * rng.choice([0.1, 1]) for _ in rig.q]))
+        straight = settings.paced and rng.random() < 0.15 and not rig.arm.takes_pose
+        rig.post(*pose[:3, 3] * rng.choice([1] * 9 + [1.5]), straight=straight)
+    elif event < 0.63:
+        rig.stop()
+    elif event < 0.68:
+        name, value = rng.choice([("max_joint_move", 1.5), ("min_dexterity", 0.01), ("max_tracking_error", 0.3)])
+        with suppress(Ik2linkError):
+            rig.set(**{name: value})
+    elif event < 0.71:
+        rig.ros_now += rng.choice([-1, 3]) * 10**9
+    elif event < 0.74:
+        rig.freeze(rng.choice([0.05, 0.7]))
+    elif settings.open_loop:
+        pass  # it believes its commands, so drivers that do not obey them are outside what it promises
+    elif event < 0.80:
+        drivers.scaling = rng.choice([0, 0.3, 0.7])
+    elif event < 0.83:
+        drivers.active = False
+    elif event < 0.87:
+        drivers.to_lose = 1
+    elif event < 0.90:
+        rig.reports = False
+    elif not rig.controller.busy and rig.reports:
+        rig.run(0.6)
+        asked, lower, upper = drivers.asked, *np.transpose(settings.rules.bounds)
+        drivers.put(np.clip(np.add(drivers.command, [rng.choice([0, 0.3]) for _ in rig.q]), lower, upper))
+        rig.run(0.1)
+        return asked
+    return None
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_whatever_the_drivers_do_they_are_never_asked_to_step(seed):
+    rng = random.Random(seed)
+    output = rng.choice(["goal", "stream", "float_array", "trajectory", "trajectory", "trajectory"])
+    cell = rng.choice([{}, {}, {"arm": "turret"}, *LARGER_ARMS]) | {"output": output, "line_speed": 0.3}
+    start = [rng.uniform(0.3, 0.9) for _ in Rig(**cell).q]
+    rig = Rig(**cell, initial_positions=start, open_loop=rng.random() < 0.15)
+    random_drivers(rng, rig)
+    rig.run(0.3)
+    stretches, reached = [], []
+    rig.on_status = lambda status: status.outcome == "reached" and reached.append((status, rig.q))
+    for _ in range(40):
+        if asked := random_event(rng, rig):
+            stretches.append(asked)
+        rig.run(rng.choice([0, 0.01, 0.03, 0.1, 0.3, 1]))
+        if rng.random() < 0.4:
+            rig.reports, rig.drivers.active, rig.drivers.scaling = True, True, 1
+            rig.controller.resume()
+    rig.reports = True
+    rig.settle()
+
+    rig.assert_one_outcome_each()
+    assert "accepted" in rig.outcomes()
+    largest = max(np.abs(np.diff(asked, axis=0)).max(initial=0) for asked in (*stretches, rig.drivers.asked))
+    # A stream cannot know at once that its setpoints are being dropped, so it is held to its lead instead.
+    assert largest <= (0.35 + 0.02 if rig.drivers.dropped_setpoints else 0.0135 + rig.drivers.sag)
+    for status, q in reached * (not rig.settings.open_loop):
+        assert math.dist(rig.hand(q), status.target.position) < 0.03

@@ -8,16 +8,10 @@ from numpy.linalg import norm
 
 from ik2link_ros.config.values import ConfigError
 
-from rig import LINKS, Rig, box, near
+from rig import LINKS, SEVEN, Rig, box, near
 
 LEVEL = {**LINKS, "arm": "level_wrist", "l3": 0.1}
 BENT = (0.2, 0.3, -0.2, 0.4, -1.0, 0.1)
-SEVEN = {
-    "arm": "dh",
-    "dh.a": [0] * 7,
-    "dh.alpha": [math.pi / 2 * side for side in (-1, 1, 1, -1, -1, 1, 0)],
-    "dh.d": [0.34, 0, 0.4, 0, 0.4, 0, 0.13],
-}
 ARMS = {
     "turret": ({"arm": "turret"}, (0.2, 0.3, -1.2)),
     "three_link": ({**LEVEL, "arm": "three_link"}, (0.3, -1.2, 0.9)),
@@ -98,7 +92,7 @@ def test_a_turret_keeps_its_yaw_for_a_target_on_the_axis():
 @pytest.mark.parametrize("output", ["goal", "stream"])
 def test_a_sagging_hand_does_not_drift_over_a_thousand_points(output):
     rig = Rig(at=BENT, arm="gp7", output=output)
-    rig.sag = 0.005
+    rig.drivers.sag = 0.005
     start = rig.arm.forward(BENT)
     for step in range(1000):
         assert rig.send(*(start[:3, 3] + (0.03 * math.sin(step / 20), 0, 0))).outcome == "accepted"

@@ -34,7 +34,7 @@ def test_a_transform_that_never_comes_is_an_unknown_frame():
 
 def test_a_waiting_target_does_not_inherit_the_stall_of_another():
     rig = Rig(at=(1.0, -2.0), tree=Tree(), stall_timeout=0.2)
-    rig.jammed = {0: 1.0, 1: -2.0}
+    rig.drivers.jammed = {0: 1.0, 1: -2.0}
     rig.send(0.3, 0.1)
     rig.send(0.3, 0.1, frame_id="camera")
     rig.settle()
@@ -47,7 +47,7 @@ def test_a_waiting_target_never_overtakes(event):
     rig = Rig(at=(1.0, -2.0), tree=tree)
     rig.send(0.5, 0.1, frame_id="camera")
     if event == "stop":
-        rig.controller.stop("test")
+        rig.stop()
         rig.controller.resume()
     else:
         rig.send(0.3, 0.1)

@@ -8,7 +8,10 @@ from rig import Rig, near
 def test_the_closest_solution_is_commanded_once_and_then_reached():
     rig = Rig(at=(1.0, -2.0))
     accepted = rig.send(0.3, 0.1)
-    assert (accepted.posture, accepted.dexterity) == ("elbow_up", pytest.approx(math.sin(2.2300), abs=1e-4))
+    assert (accepted.plan.solution.posture, accepted.dexterity) == (
+        "elbow_up",
+        pytest.approx(math.sin(2.2300), abs=1e-4),
+    )
     rig.settle()
     assert rig.commands == [near(0.9968, -2.2300)]
     assert rig.outcomes() == ["accepted", "reached"]
@@ -79,7 +82,7 @@ def test_the_world_frame_is_resolved_through_the_mount():
 
 def test_a_target_before_any_feedback_is_never_served():
     rig = Rig()
-    rig.controller.hear(["elbow"], [0.0])
+    rig.controller.on_joint_state(["elbow"], [0.0])
     refused = rig.send(0.3, 0.1)
     assert refused.reason == "no_feedback"
     assert all(word in refused.detail for word in ("/joint_states", "shoulder", "open_loop"))
@@ -90,9 +93,9 @@ def test_a_target_before_any_feedback_is_never_served():
 
 def test_feedback_is_matched_by_name():
     rig = Rig(joint_names=["a", "b"])
-    rig.controller.hear(["wheel", "b"], [math.nan, 0.1])
-    rig.controller.hear(["a"], [1.0])
-    rig.controller.hear(["shoulder", "elbow"], [1.0, -2.0])
+    rig.controller.on_joint_state(["wheel", "b"], [math.nan, 0.1])
+    rig.controller.on_joint_state(["a"], [1.0])
+    rig.controller.on_joint_state(["shoulder", "elbow"], [1.0, -2.0])
     rig.send(0.3, 0.1)
     assert rig.commands == [near(-0.3533, 2.2300)]
 
@@ -100,17 +103,18 @@ def test_feedback_is_matched_by_name():
 @pytest.mark.parametrize("positions", [[math.nan, 0.1], [1.0, math.inf], [1e300, 0.1], [1.0], [], [1.0, 0.1, 0.0]])
 def test_broken_feedback_is_not_believed(positions):
     rig = Rig()
-    rig.controller.hear(["shoulder", "elbow"], positions)
+    rig.controller.on_joint_state(["shoulder", "elbow"], positions)
     assert rig.send(0.3, 0.1).reason == "no_feedback"
     rig.put((1.0, -2.0))
-    rig.controller.hear(["shoulder", "elbow"], positions)
-    assert rig.controller.position() == (1.0, -2.0)
+    rig.controller.on_joint_state(["shoulder", "elbow"], positions)
+    assert rig.controller.state.position() == (1.0, -2.0)
 
 
 def test_feedback_goes_stale_joint_by_joint():
     rig = Rig(at=(1.0, -2.0))
-    rig.now += 1.6
-    rig.controller.hear(["shoulder"], [1.0])
+    rig.reports = False
+    rig.run(1.6)
+    rig.controller.on_joint_state(["shoulder"], [1.0])
     refused = rig.send(0.3, 0.1)
     assert refused.reason == "stale_feedback"
     assert "elbow" in refused.detail and "shoulder" not in refused.detail
@@ -120,13 +124,13 @@ def test_feedback_in_degrees_is_refused_and_never_commanded():
     rig = Rig(at=(45, 90))
     refused = rig.send(0.3, 0.1)
     assert refused.reason == "joint_limits" and "degrees" in refused.detail
-    assert rig.controller.stop("test") is not None
+    assert rig.stop() is not None
     assert rig.commands == []
 
 
 def test_an_arm_that_stops_short_is_held_there():
     rig = Rig(at=(1.0, -2.0))
-    rig.jammed = {1: -2.0}
+    rig.drivers.jammed = {1: -2.0}
     rig.send(0.3, 0.1)
     ended = rig.settle(limit=2.5)
     assert (ended.outcome, ended.reason) == ("aborted", "stalled")
@@ -137,7 +141,7 @@ def test_an_arm_that_stops_short_is_held_there():
 
 def test_new_targets_do_not_restart_the_stall_clock():
     rig = Rig(at=(1.0, -2.0))
-    rig.jammed = {0: 1.0, 1: -2.0}
+    rig.drivers.jammed = {0: 1.0, 1: -2.0}
     for step in range(22):
         rig.send(0.3, 0.1 - 0.001 * step)
         rig.run(0.1)
@@ -148,7 +152,7 @@ def test_an_arm_that_hunts_round_its_goal_does_not_wait_for_ever():
     rig = Rig(at=(1.0, -2.0))
     rig.send(0.3, 0.1)
     for step in range(70):
-        rig.jammed = {1: -2.23 + 0.05 * (-1) ** step}
+        rig.drivers.jammed = {1: -2.23 + 0.05 * (-1) ** step}
         rig.run(0.1)
     assert rig.outcomes() == ["accepted", "aborted stalled"]
 
@@ -162,7 +166,7 @@ def test_a_slow_arm_is_not_stalled():
 def test_a_driver_may_report_an_endless_joint_wrapped():
     rig = Rig(at=(3.1, -1.4), posture="elbow_up")
     rig.send(-0.5, 0.001)
-    rig.controller.hear(["shoulder", "elbow"], [3.6577 - math.tau, -1.4329])
+    rig.controller.on_joint_state(["shoulder", "elbow"], [3.6577 - math.tau, -1.4329])
     assert rig.outcomes() == ["accepted", "reached"]
 
 
@@ -173,7 +177,7 @@ def test_with_no_driver_listening_a_target_is_aborted_and_nothing_is_assumed(ext
     rig.send(0.3, 0.1)
     assert rig.outcomes() == ["accepted", "aborted stalled"]
     assert "no driver is listening on /joint_commands" in rig.statuses[-1].detail
-    assert rig.controller.position() == (1.0, -2.0)
+    assert rig.controller.state.position() == (1.0, -2.0)
     rig.listens = True
     rig.go(0.3, 0.1)
 
@@ -189,10 +193,11 @@ def test_a_stop_holds_fresh_feedback_and_never_an_old_position():
     rig = Rig(at=(0.0, 0.5))
     rig.send(0.3, 0.1)
     rig.run(0.3)
-    assert rig.controller.stop("test") is None
+    assert rig.stop() is None
     assert rig.commands[1:] == [rig.q]
-    rig.now += 2
-    assert "may still be moving" in rig.controller.stop("test").detail
+    rig.reports = False
+    rig.run(2)
+    assert "may still be moving" in rig.stop().detail
     assert len(rig.commands) == 2
 
 
@@ -201,7 +206,7 @@ def test_open_loop_waits_out_the_move_and_starts_from_its_last_command():
     rig.reports = False
     rig.go(0.3, 0.1)
     assert rig.now - 100 == pytest.approx(2.13, abs=0.06)
-    assert rig.controller.position() == near(-0.3533, 2.2300)
+    assert rig.controller.state.position() == near(-0.3533, 2.2300)
     rig.set(initial_positions=[1.0, -2.0])
     rig.go(0.3, 0.1)
     assert rig.commands[-1] == near(0.9968, -2.2300)

@@ -36,7 +36,7 @@ def test_the_hand_stays_on_the_line_on_one_branch(elbow, r, bearing, speed):
     assert rig.settle().outcome == "reached"
     assert_straight(rig, (-0.3, elbow), end)
     elbows = np.array(rig.commands)[:, 1]
-    assert elbows.min() >= -1e-9 or (elbow < 0.05 and status.posture != "elbow_down")
+    assert elbows.min() >= -1e-9 or (elbow < 0.05 and status.plan.solution.posture != "elbow_down")
 
 
 def test_a_line_runs_at_nearly_line_speed():
@@ -102,7 +102,7 @@ def test_a_stop_stays_on_the_line():
     start = rig.hand(rig.q)
     rig.send(0.3, 0.4, straight=True)
     rig.run(0.8)
-    rig.controller.stop("test")
+    rig.stop()
     rig.settle()
     assert off_line(rig, start, (0.3, 0.4, 0), rig.commands) < 0.001
     assert math.dist(rig.hand(rig.q), (0.3, 0.4, 0)) > 0.2

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ik2link_ros.solver import Ik2linkError
 
-from rig import PERIOD, Rig, near
+from rig import PERIOD, Rig
 
 START = (-1.5, 0.5)
 
@@ -76,7 +76,7 @@ def test_after_a_stop_and_a_push_the_next_move_starts_where_the_arm_is():
     rig = paced()
     rig.send(0.5, -0.1)
     rig.run(0.5)
-    assert rig.controller.stop("test") is None
+    assert rig.stop() is None
     assert rig.send(0.3, 0.1).reason == "stopped"
     rig.settle()
     rig.assert_within_pace(START)
@@ -96,7 +96,7 @@ def test_a_target_just_after_a_resume_blends_into_the_braking():
     rig = paced()
     rig.send(0.5, -0.1)
     rig.run(0.5)
-    rig.controller.stop("test")
+    rig.stop()
     rig.run(0.1)
     rig.controller.resume()
     rig.go(0.3, -0.3)
@@ -109,7 +109,7 @@ def test_a_stop_in_a_blend_brakes_at_once():
     rig.run(0.5)
     rig.send(-0.3, -0.1)
     rig.run(0.05)
-    rig.controller.stop("test")
+    rig.stop()
     rig.settle()
     speeds = np.abs(rig.velocities[54:]).max(axis=1)
     assert (np.diff(speeds) < 0).all()
@@ -125,7 +125,7 @@ def test_start_stopped_waits_for_resume():
 
 def test_an_arm_that_sags_does_not_drag_its_commands_along():
     rig = paced()
-    rig.sag = 0.005
+    rig.drivers.sag = 0.005
     rig.go(0.5, -0.1)
     rig.run(1)
     rig.go(0.3, -0.3)
@@ -137,7 +137,9 @@ def test_an_arm_that_was_moved_far_or_unseen_starts_from_its_feedback(silence):
     rig = paced()
     rig.go(0.5, -0.1)
     rig.commands.clear()
-    rig.now += silence
+    rig.reports = not silence
+    rig.run(silence)
+    rig.reports = True
     moved = tuple(np.add(rig.q, 0.1 if silence else 0.4))
     rig.put(moved)
     rig.go(0.3, -0.3)
@@ -148,7 +150,7 @@ def test_an_arm_that_was_moved_far_or_unseen_starts_from_its_feedback(silence):
 @pytest.mark.parametrize("stuck_at", [0.5, 1.2])
 def test_a_jam_under_a_camera_names_the_joint_and_stops_the_node(output, stuck_at):
     rig = paced(at=(-1.0, stuck_at), output=output)
-    rig.jammed = {1: stuck_at}
+    rig.drivers.jammed = {1: stuck_at}
     for frame in range(150):
         bearing = -0.2 - 0.5 * math.sin(frame * 0.03)
         rig.send(0.5 * math.cos(bearing), 0.5 * math.sin(bearing))
@@ -180,7 +182,7 @@ def test_feedback_from_before_a_gap_is_never_the_start_of_a_move(stopped):
     rig.run(0.6)
     rig.reports = False
     if stopped:
-        rig.controller.stop("test")
+        rig.stop()
     rig.run(0.7)
     rig.controller.resume()
     rig.send(0.3, -0.3)
@@ -196,7 +198,7 @@ def test_one_joint_that_falls_silent_is_not_taken_for_a_jam():
     rig.reports = False
     for _ in range(60):
         rig.run(PERIOD)
-        rig.controller.hear(["elbow"], rig.q[1:])
+        rig.controller.on_joint_state(["elbow"], rig.q[1:])
     assert rig.outcomes() == ["accepted", "aborted stale_feedback"]
 
 
@@ -207,13 +209,13 @@ def test_a_bad_clock_makes_no_jump_and_no_hang(mishap):
     rig.run(0.5)
     if mishap == "pause":
         rig.clock_runs = False
+        rig.run(PERIOD)
+        sent = len(rig.commands)
         rig.run(1)
-        assert len(rig.commands) == 50
+        assert len(rig.commands) == sent <= 51
         rig.clock_runs = True
     elif mishap == "late tick":
-        rig.now += 0.5
-        rig.ros_now += 500_000_000
-        rig.controller.watch()
+        rig.freeze(0.5)
     else:
         rig.ros_now += 10**11 * (1 if mishap == "jump ahead" else -1)
     assert rig.settle().outcome == "reached"
@@ -229,7 +231,7 @@ def test_a_clock_that_never_runs_ends_the_target():
     assert "/clock" in rig.statuses[-1].detail
 
 
-def test_only_the_posture_can_change_in_mid_move():
+def test_the_geometry_cannot_change_in_a_paced_move():
     rig = paced()
     rig.send(0.5, -0.1)
     rig.set(posture="elbow_up")
@@ -241,16 +243,19 @@ def test_only_the_posture_can_change_in_mid_move():
     assert rig.commands[-1] == (0, 0)
 
 
-def test_a_trajectory_is_sent_once_and_its_cubics_are_the_stream():
+@pytest.mark.parametrize(("targets", "within"), [(1, 1e-7), (3, 0.002)])
+def test_a_trajectory_is_sent_once_and_its_cubics_are_the_stream(targets, within):
+    """From rest they are the same. In mid-move the controller joins the new trajectory by a curve of its own."""
     rigs = stream, trajectory = paced(), paced(output="trajectory")
-    for target, ticks in ((0.5, -0.1), 50), ((0.05, -0.3), 30), ((-0.3, -0.3), 300):
-        for rig in rigs:
+    for rig in rigs:
+        rig.slowness = 0
+        for target, seconds in [((0.5, -0.1), 0.5), ((0.05, -0.3), 0.3), ((-0.3, -0.3), 3)][-targets:]:
             rig.send(*target)
-        for _ in range(ticks):
-            for rig in rigs:
-                rig.run(PERIOD)
-            assert trajectory.q == near(*stream.q, within=1e-7)
-    assert len(trajectory.plans) == 3 and trajectory.commands == []
+            rig.run(seconds)
+    assert np.array(trajectory.drivers.asked[: len(stream.commands) + 1]) == pytest.approx(
+        np.array([START, *stream.commands]), abs=within
+    )
+    assert len(trajectory.plans) == targets and trajectory.commands == []
     assert trajectory.outcomes()[-1] == "reached"
 
 
@@ -259,7 +264,7 @@ def test_every_trajectory_suits_the_controller_also_a_stop_and_a_move_of_nothing
     rig.go(*rig.hand(START))
     rig.send(0.5, -0.1)
     rig.run(0.5)
-    rig.controller.stop("test")
+    rig.stop()
     rig.settle()
     assert len(rig.plans) == 3
     for points in rig.plans:

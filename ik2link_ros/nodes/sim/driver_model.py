@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from ...control.executors.waypoints import on_cubic
 from ...control.settings import Settings
 from ...motion.limits import fastest
 from ...motion.trajectory import Setpoint
@@ -52,13 +53,9 @@ class DriverModel:
         self.state = Setpoint(q, tuple(part * gap / seconds for gap in error))
 
     def _wanted(self) -> Joints:
-        """On the cubic between two points, as ros2_control's trajectory controller has it."""
         index = bisect_right(self._times, self._time)
         if index == len(self._times):
             return self._points[-1].q
         span = self._times[index] - self._times[index - 1]
-        t = (self._time - self._times[index - 1]) / span
-        return tuple(
-            a + t * t * (3 - 2 * t) * (b - a) + span * t * (1 - t) * ((1 - t) * va - t * vb)
-            for a, va, b, vb in zip(*self._points[index - 1], *self._points[index])
-        )
+        part = (self._time - self._times[index - 1]) / span
+        return on_cubic(self._points[index - 1], self._points[index], span, part)

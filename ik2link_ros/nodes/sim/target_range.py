@@ -80,11 +80,10 @@ class TargetRange(ArmNode):
         self._room.draw(room.room(self._stage) + overlay.hint(self._camera))
 
     def _on_feedback(self, message: JointState) -> None:
-        self._feedback.hear(message.name, message.position, 0.0)
+        self._feedback.update(message.name, message.position, 0.0)
 
     def _position(self) -> Joints | None:
-        q = self._feedback.positions(0.0)
-        return None if isinstance(q, Refusal) else q
+        return None if self._feedback.silence(0.0) else self._feedback.latest
 
     def _on_frame(self) -> None:
         stage, q = self._stage, self._position()

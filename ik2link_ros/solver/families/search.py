@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arm import Arm, off_plane
 from ..chain import Bounds, Chain
+from ..checkpoints import checkpoint
 from ..geometry import Transform, wrap
 from ..jacobian import Dexterity, jacobian, pose_error, random_joints
 from ..results import Joints, Refusal, Solution
@@ -74,10 +75,12 @@ class Search(Arm):
         if self._plainly_unreachable(goal):
             return super().why_not(goal)
         x, y, z = goal.translation
-        return Refusal(
+        return Refusal.of(
             "not_found",
-            f"a search from {RESTARTS + 1} starts found no way to ({x:.3f}, {y:.3f}, {z:.3f}) inside the joint "
-            f"limits, though there may be one; move the target{', or turn the hand' * self.takes_pose}",
+            "a search from {starts} starts found no way {destination} inside the joint limits, though there may be "
+            "one; move the target" + ", or turn the hand" * self.takes_pose,
+            starts=RESTARTS + 1,
+            destination=f"to ({x:.3f}, {y:.3f}, {z:.3f})",
         )
 
     def _plainly_unreachable(self, goal: Transform) -> bool:
@@ -97,6 +100,7 @@ class Search(Arm):
         q = np.minimum(np.maximum(self._turned_inside(start, bounds), lower), upper)
         best, least, costs = None, RIM, []
         for _ in range(_MOST_STEPS):
+            checkpoint()
             values = tuple(q.tolist())
             skeleton = self.chain.skeleton(values)
             error = pose_error(skeleton.hand, goal)[: len(self._weights)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..chain import Chain
 from ..geometry import Transform
-from ..results import BatchSolutions, Joints, Refusal, Solution
+from ..results import BatchSolutions, Joints, Quantity, Refusal, Solution
 from ..six_axis.base import SixAxis, is_six_axis
 from ..six_axis.closed_form import ClosedForm
 from ..six_axis.closed_form_batch import solve_many
@@ -56,10 +56,15 @@ def wrist_out_of_reach(ideal: IdealWrist, goal: Transform) -> Refusal:
     x, y, z = (ideal.base_from_upright.inverse() @ goal @ ideal.wrist_in_hand()).translation
     radius, least = math.hypot(x, y), abs(ideal.sideways)
     if radius < least:
-        reason = "out_of_reach"
-        detail = f"the wrist would be {radius:.3f} m from the first axis, and cannot be under {least:.3f} m"
+        why = Refusal.of(
+            "out_of_reach",
+            "the wrist would be {radius:.3f} {radius.unit} from the first axis, "
+            "and cannot be under {least:.3f} {least.unit}",
+            radius=Quantity(radius),
+            least=Quantity(least),
+        )
     else:
         out = math.sqrt(radius - least) * math.sqrt(radius + least)
         span = math.hypot(out - abs(ideal.forward), z)
-        reason, detail = outside_ring(ideal.upper, ideal.fore, span, "the wrist's place for the target")
-    return Refusal(reason, f"{detail}; move the target, or turn the hand")
+        why = outside_ring(ideal.upper, ideal.fore, span, "the wrist's place for the target")
+    return Refusal.of(why.reason, "{why}; move the target, or turn the hand", why=why)

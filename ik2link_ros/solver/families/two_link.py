@@ -6,11 +6,11 @@ from math import atan2, cos, hypot, isfinite, pi, sin, sqrt
 import numpy as np
 
 from .. import inputs
-from ..arm import Arm, off_plane, out_of_reach
+from ..arm import Arm, millimetre_hint, off_plane
 from ..chain import Chain, Joint
 from ..geometry import Plane, Transform, Vector, Z, wrap, wrap_all
 from ..posture import ELBOW
-from ..results import BatchSolutions, Joints, Refusal, Solution
+from ..results import BatchSolutions, Joints, Quantity, Refusal, Solution
 
 RIM = 1e-9
 """A target this near the edge of the reach, in metres, is on it."""
@@ -80,10 +80,19 @@ def elbow_word(elbow: float) -> str:
 def outside_ring(l1: float, l2: float, distance: float, what: str = "target") -> Refusal:
     """The refusal for a point that is too far from the shoulder, or too near."""
     inner, outer = abs(l1 - l2), l1 + l2
-    miss = f"{distance - outer:.3g} m too far" if distance > outer else f"{inner - distance:.3g} m too near"
-    shown = f"{distance:.3f}" if distance < 1e6 else f"{distance:.3g}"
-    detail = f"{what} is {shown} m from the shoulder, {miss}; the arm reaches {inner:.3f} to {outer:.3f} m"
-    return out_of_reach(detail, distance, outer)
+    return Refusal.of(
+        "out_of_reach",
+        "{what} is {distance:{digits}} {distance.unit} from the shoulder, {miss:.3g} {miss.unit} too {how}; "
+        "the arm reaches {inner:.3f} to {outer:.3f} {outer.unit}{millimetre_hint}",
+        what=what,
+        distance=Quantity(distance),
+        digits=".3f" if distance < 1e6 else ".3g",
+        miss=Quantity(distance - outer if distance > outer else inner - distance),
+        how="far" if distance > outer else "near",
+        inner=Quantity(inner),
+        outer=Quantity(outer),
+        millimetre_hint=millimetre_hint(distance, outer),
+    )
 
 
 def hinge(name: str, link: float, axis: Vector) -> Joint:

@@ -23,6 +23,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..chain import Chain
+from ..checkpoints import checkpoint
 from ..geometry import Transform, Z
 from .lines import TURN, action, z_axis
 from .newton import trigonometric, turning
@@ -102,6 +103,7 @@ class Elimination:
 
         If asked to be `sure`, it also gives None where a solution might have no root beside it.
         """
+        checkpoint()
         closing = self._hand @ self._scaled(goal).inverse() @ self._base
         if self._direction == -1:
             closing = closing.inverse()

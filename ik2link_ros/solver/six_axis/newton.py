@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..chain import Chain
+from ..checkpoints import checkpoint
 from ..geometry import Transform, Z
 
 _QUARTERS = np.round([Transform.about(Z, angle).matrix() for angle in (0.0, np.pi / 2, np.pi)])
@@ -82,6 +83,7 @@ class Newton:
         """Plain steps, from nearby. Gives q, and which rows have converged to a regular solution."""
         frames = self.frames(q)
         for _ in range(most_steps):
+            checkpoint()
             try:
                 inverses = np.linalg.inv(self.jacobians(frames))
             except np.linalg.LinAlgError:
@@ -102,6 +104,7 @@ class Newton:
         best, least = q.copy(), np.full(len(q), np.inf)
         rows, waited = np.arange(len(q)), np.zeros(len(q))
         for _ in range(_MOST_STEPS):
+            checkpoint()
             frames = self.frames(q)
             misses = self.misses(frames, goal)
             waited = np.where(misses < 0.7 * least[rows], 0, waited + 1)

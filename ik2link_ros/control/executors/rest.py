@@ -1,0 +1,53 @@
+"""Where the drivers hold an arm that is at rest."""
+
+import math
+
+from ...solver.results import Joints
+from ..arm_state import STILL_TIME, ArmState
+from ..settings import Settings
+
+MOST_SAG = 0.1
+"""Radians. An arm that rests farther than this from its command has not followed it."""
+
+_SETTLING_TIME = 1.0
+
+
+class RestWatch:
+    """Tells an arm that sags, whose next move must start at its command, from one that someone has moved."""
+
+    def __init__(self, settings: Settings, state: ArmState) -> None:
+        self._settings, self._state = settings, state
+        self.sag: Joints = (0.0,) * len(settings.arm.joint_names)
+        """The feedback less the command, as the arm last settled."""
+        self._since, self._settled, self._arrived = -math.inf, True, False
+
+    def begin(self, now: float) -> None:
+        """The last command has gone out."""
+        self._since, self._settled, self._arrived = now, False, False
+
+    def update(self, has_followed: bool) -> None:
+        """With each feedback. `has_followed` says that the arm moved for as long as its commands did."""
+        state, settings = self._state, self._settings
+        if self._settled or state.commanded is None:
+            return
+        gap, waited = max(settings.distances(state.measured, state.commanded)), state.received_at - self._since
+        self._arrived |= gap <= settings.goal_tolerance
+        is_still = min(waited, state.still_for()) >= STILL_TIME
+        if is_still and (gap <= settings.goal_tolerance or (has_followed and not self._arrived and gap <= MOST_SAG)):
+            self.sag = tuple([now - command for now, command in zip(state.measured, state.commanded)])
+        self._settled = is_still or (self._arrived and waited > _SETTLING_TIME)
+
+    def position(self, has_followed: bool) -> Joints:
+        """What the drivers are commanding now, as far as that can be known."""
+        state, settings = self._state, self._settings
+        if state.commanded and (settings.open_loop or state.received_at < self._since):
+            return state.commanded
+        unsagged = tuple([now - sag for now, sag in zip(state.measured, self.sag)])
+        if state.commanded is None:
+            return unsagged
+        allowed = settings.goal_tolerance
+        if not self._settled and (self._arrived or has_followed):
+            # It may still be ringing, or catching up.
+            allowed = max(allowed, MOST_SAG if self._arrived else settings.max_tracking_error)
+        gaps = map(min, *(settings.distances(q, state.commanded) for q in (state.measured, unsagged)))
+        return tuple([held if gap <= allowed else now for held, now, gap in zip(state.commanded, unsagged, gaps)])

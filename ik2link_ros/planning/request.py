@@ -1,0 +1,47 @@
+"""What planning is given, and what it gives back."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..motion.limits import MotionLimits
+from ..motion.trajectory import Trajectory
+from ..scene.scene import Scene
+from ..solver import Arm
+from ..solver.choice import Rules
+from ..solver.geometry import Transform
+from ..solver.results import Refusal, Solution
+
+
+class MoveRequest(NamedTuple):
+    goal: Transform
+    """For the hand, in the base frame."""
+    straight: bool = False
+    solution: Solution | None = None
+    """If given, no other solution is considered for a direct move."""
+
+
+@dataclass(frozen=True)
+class Workcell:
+    """An arm, its scene, and the limits of its moves."""
+
+    arm: Arm
+    rules: Rules
+    scene: Scene
+    limits: MotionLimits
+    line_speed: float
+    max_joint_move: float
+    """0 for no bound."""
+    paced: bool
+    """False where the drivers time a move themselves."""
+
+
+class Plan(NamedTuple):
+    """A solution, with a way to it that has passed every check."""
+
+    solution: Solution
+    trajectory: Trajectory | None
+    """None unless the move is paced."""
+    largest_move: float
+    """The farthest that any joint gets from its start."""
+    passed_over: Refusal | None = None
+    """Why a closer solution was not taken, if there is one."""
