@@ -92,7 +92,10 @@ class Rig:
         """Moves the arm by hand."""
         self.drivers.put(q)
         self._feedback.clear()
-        self.controller.on_joint_state(self.arm.joint_names, self.drivers.reported)
+        self.report(self.arm.joint_names, self.drivers.reported)
+
+    def report(self, names, positions):
+        self.controller.on_joint_states([(names, positions)])
 
     def set(self, **changes):
         configuration = self.configuration.changed(changes)
@@ -122,7 +125,7 @@ class Rig:
         controller, end = self.controller, self.now + seconds
         while True:
             if self._feedback:
-                self.deliver_feedback()
+                self.deliver_feedback(len(self._feedback) if controller.moving else 1)
             if self._tick_at is not None and self.now >= self._tick_at - 1e-9:
                 period = 1 / self.settings.rate
                 self._tick_at += period * (1 + (self.now - self._tick_at + 1e-9) // period)
@@ -138,8 +141,10 @@ class Rig:
             if self.now >= end - 1e-9 and not self._feedback and (self._tick_at or np.inf) > self.now + 1e-9:
                 return
 
-    def deliver_feedback(self):
-        self._call(self.controller.on_joint_state, self.arm.joint_names, self._feedback.popleft())
+    def deliver_feedback(self, count):
+        self._call(
+            self.controller.on_joint_states, [(self.arm.joint_names, self._feedback.popleft()) for _ in range(count)]
+        )
 
     def freeze(self, seconds):
         """The node's process stands still, while the arm goes on and its feedback queues up."""
@@ -204,7 +209,7 @@ class Rig:
             if self.clock_runs:
                 self.drivers.cycle()
             self._cycles += 1
-            if self.reports and self._cycles % self.report_every == 0:
+            if self.reports and not self.settings.open_loop and self._cycles % self.report_every == 0:
                 self._feedback.append(self.drivers.reported)
 
     def _call(self, method, *arguments):

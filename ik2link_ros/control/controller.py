@@ -1,7 +1,7 @@
 """The life of a target: from its arrival to its one outcome."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -89,8 +89,12 @@ class Controller:
         else:
             self._enqueue(target, goal)
 
-    def on_joint_state(self, names: Sequence[str], positions: Sequence[float]) -> None:
-        if not self.state.on_joint_state(names, positions, self._look_around()):
+    def on_joint_states(self, messages: Iterable[tuple[Sequence[str], Sequence[float]]]) -> None:
+        """Takes the names and positions of all the messages that have come, and acts on the newest."""
+        now, is_new = self._look_around(), False
+        for names, positions in messages:
+            is_new |= self.state.on_joint_state(names, positions, now)
+        if not is_new:
             return
         settings, executor = self.settings, self.executor
         if not self._active and not executor.paced and not executor.busy:

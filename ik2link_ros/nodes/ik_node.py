@@ -19,8 +19,10 @@ from ..solver import Ik2linkError, Refusal
 from .arm_node import IK_NODE, ArmNode
 from .claim import Claim
 from .drivers import RosDrivers
-from .messages import feedback_qos, nanoseconds, target_qos, vector, xyzw
+from .messages import feedback_qos, nanoseconds, take, target_qos, vector, xyzw
 from .reports import Reports
+
+_MOST_AT_ONCE = 50
 
 _LAST_WATCH = 1.0
 """Seconds for which the node stays at its shutdown, to see that a stop has arrived."""
@@ -53,7 +55,7 @@ class IkNode(ArmNode):
 
         # Of messages that wait together, rclpy takes these in order: feedback before a target that needs it.
         if not settings.open_loop:
-            self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
+            self._feedback = self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
         self.subscribe(PointStamped, "target", self._on_point, target_qos())
         self.subscribe(PoseStamped, "target_pose", self._on_pose, target_qos())
         self.subscribe(PointStamped, "target_line", self._on_line, target_qos())
@@ -104,7 +106,11 @@ class IkNode(ArmNode):
         return TfTree(self)
 
     def _on_joint_state(self, message: JointState) -> None:
-        self._controller.on_joint_state(message.name, message.position)
+        messages = [(message.name, message.position)]
+        # rclpy hands over one message a turn, so after a long callback a moving arm would seem to be behind.
+        while self._controller.moving and len(messages) < _MOST_AT_ONCE and (queued := take(self._feedback)):
+            messages.append((queued.name, queued.position))
+        self._controller.on_joint_states(messages)
         if self._controller.planning:
             self._start_timers()
 

@@ -82,7 +82,7 @@ def test_the_world_frame_is_resolved_through_the_mount():
 
 def test_a_target_before_any_feedback_is_never_served():
     rig = Rig()
-    rig.controller.on_joint_state(["elbow"], [0.0])
+    rig.report(["elbow"], [0.0])
     refused = rig.send(0.3, 0.1)
     assert refused.reason == "no_feedback"
     assert all(word in refused.detail for word in ("/joint_states", "shoulder", "open_loop"))
@@ -93,9 +93,9 @@ def test_a_target_before_any_feedback_is_never_served():
 
 def test_feedback_is_matched_by_name():
     rig = Rig(joint_names=["a", "b"])
-    rig.controller.on_joint_state(["wheel", "b"], [math.nan, 0.1])
-    rig.controller.on_joint_state(["a"], [1.0])
-    rig.controller.on_joint_state(["shoulder", "elbow"], [1.0, -2.0])
+    rig.report(["wheel", "b"], [math.nan, 0.1])
+    rig.report(["a"], [1.0])
+    rig.report(["shoulder", "elbow"], [1.0, -2.0])
     rig.send(0.3, 0.1)
     assert rig.commands == [near(-0.3533, 2.2300)]
 
@@ -103,10 +103,10 @@ def test_feedback_is_matched_by_name():
 @pytest.mark.parametrize("positions", [[math.nan, 0.1], [1.0, math.inf], [1e300, 0.1], [1.0], [], [1.0, 0.1, 0.0]])
 def test_broken_feedback_is_not_believed(positions):
     rig = Rig()
-    rig.controller.on_joint_state(["shoulder", "elbow"], positions)
+    rig.report(["shoulder", "elbow"], positions)
     assert rig.send(0.3, 0.1).reason == "no_feedback"
     rig.put((1.0, -2.0))
-    rig.controller.on_joint_state(["shoulder", "elbow"], positions)
+    rig.report(["shoulder", "elbow"], positions)
     assert rig.controller.state.position() == (1.0, -2.0)
 
 
@@ -114,7 +114,7 @@ def test_feedback_goes_stale_joint_by_joint():
     rig = Rig(at=(1.0, -2.0))
     rig.reports = False
     rig.run(1.6)
-    rig.controller.on_joint_state(["shoulder"], [1.0])
+    rig.report(["shoulder"], [1.0])
     refused = rig.send(0.3, 0.1)
     assert refused.reason == "stale_feedback"
     assert "elbow" in refused.detail and "shoulder" not in refused.detail
@@ -166,7 +166,7 @@ def test_a_slow_arm_is_not_stalled():
 def test_a_driver_may_report_an_endless_joint_wrapped():
     rig = Rig(at=(3.1, -1.4), posture="elbow_up")
     rig.send(-0.5, 0.001)
-    rig.controller.on_joint_state(["shoulder", "elbow"], [3.6577 - math.tau, -1.4329])
+    rig.report(["shoulder", "elbow"], [3.6577 - math.tau, -1.4329])
     assert rig.outcomes() == ["accepted", "reached"]
 
 

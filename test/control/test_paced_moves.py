@@ -198,7 +198,7 @@ def test_one_joint_that_falls_silent_is_not_taken_for_a_jam():
     rig.reports = False
     for _ in range(60):
         rig.run(PERIOD)
-        rig.controller.on_joint_state(["elbow"], rig.q[1:])
+        rig.report(["elbow"], rig.q[1:])
     assert rig.outcomes() == ["accepted", "aborted stale_feedback"]
 
 

@@ -6,6 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from solver.reference import shared_file
 
 from rig import PERIOD, SEVEN, Rig, box, near
 
@@ -87,7 +88,7 @@ def test_a_plan_that_takes_long_joins_the_arm_where_it_has_got_to(output, second
 )
 def test_a_plan_is_checked_again_before_it_starts(change, reason):
     rig = searching(target_timeout=0.05, feedback_timeout=0.05)
-    rig.slowness = 20
+    rig.slowness = 200
     rig.post(*far_point(rig), stamp=rig.ros_now * (change == "stamp"))
     assert rig.controller.planning
     rig.reports = change != "feedback"
@@ -172,32 +173,39 @@ def test_too_far_is_not_said_of_a_target_that_no_bound_would_allow():
 
 
 def test_max_joint_move_holds_anywhere_on_the_way():
-    """A chord through the ring: at both ends the elbow is at 0.2, and in the middle at 1.64."""
-    rig = Rig(at=(-0.8, 0.2), output="stream", max_joint_move=1.55)
-    end = rig.hand((0.7, 0.2))
-    middle = math.hypot(*end) * math.cos(0.75)
+    """A chord through the ring: the elbow is the same at both ends, and the shoulder moves by 1.2."""
+    rig = Rig(at=(-0.8, 0.0), output="stream", max_joint_move=1.21, posture="elbow_down")
+    end = rig.hand((0.4, 0.0))
+    middle = math.hypot(*end) * math.cos(0.6)
     bend = math.acos((middle**2 - 0.4**2 - 0.25**2) / (2 * 0.4 * 0.25))
     assert rig.send(*end, straight=True).reason == "too_far"
     rig.set(max_joint_move=3)
     status = rig.send(*end, straight=True)
     rig.settle()
-    moves = np.abs(np.subtract(rig.commands, (-0.8, 0.2))).max(axis=0)
+    moves = np.abs(np.subtract(rig.commands, (-0.8, 0.0))).max(axis=0)
     assert status.plan.largest_move == pytest.approx(moves.max(), abs=1e-4)
-    assert moves[1] == pytest.approx(bend - 0.2, abs=0.005)
+    assert moves[1] == pytest.approx(bend, abs=0.005)
 
 
-def test_a_ur5e_does_not_swing_round_a_wall_in_silence(robots):
+def test_a_ur5e_does_not_swing_round_a_wall_in_silence():
     wall = box("wall", (0.3, -0.01, 0), (0.9, 0.01, 0.25))
-    cell = {"arm": "urdf", "urdf": str(robots / "ur5e.urdf"), "tip_link": "tool0", "link_radius": 0.04, **wall}
+    cell = {
+        "arm": "urdf",
+        "urdf": str(shared_file("ur5e.urdf")),
+        "base_link": "base_link",
+        "tip_link": "tool0",
+        "link_radius": 0.04,
+        **wall,
+    }
     at, down = (0.2229, -1.21, 1.9365, -2.2973, -1.5708, -1.3479), (1, 0, 0, 0)
     status = Rig(at=at, **cell).send(0.5, -0.25, 0.2, orientation=down)
     assert status.plan.largest_move > 2 and "passed over (path_blocked)" in status.detail
     assert Rig(at=at, **cell, max_joint_move=1.5).send(0.5, -0.25, 0.2, orientation=down).reason == "too_far"
 
 
-def test_a_piper_that_follows_close_poses_does_not_flip(robots):
+def test_a_piper_that_follows_close_poses_does_not_flip():
     at = (0, 1.4, -1.2, 0, 0.3, 0)
-    cell = {"arm": "urdf", "urdf": str(robots / "piper.urdf"), "tip_link": "link6"}
+    cell = {"arm": "urdf", "urdf": str(shared_file("piper.urdf")), "tip_link": "link6"}
     statuses = {}
     for bound in 0, 1.5:
         rig = Rig(at=at, **cell, max_joint_move=bound)

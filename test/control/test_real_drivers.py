@@ -304,7 +304,7 @@ def test_after_a_freeze_a_stop_holds_the_newest_position(frozen, queued):
     rig.run(0.5)
     rig.freeze(frozen)
     for _ in range(queued):
-        rig.deliver_feedback()
+        rig.deliver_feedback(1)
     here = rig.q[0]
     rig.stop()
     rig.run(2)
@@ -316,7 +316,7 @@ def test_after_a_freeze_a_trajectory_is_stopped_with_no_step(scaling):
     rig = moving(seconds=0.5)
     rig.drivers.scaling = scaling
     rig.freeze(0.6)
-    rig.deliver_feedback()
+    rig.deliver_feedback(1)
     here = rig.q[0]
     rig.stop()
     rig.run(3)

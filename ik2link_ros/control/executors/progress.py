@@ -15,7 +15,7 @@ _CHORD = 0.02
 _JITTER = 0.04
 """Seconds by which the arm may seem to outrun the clock, since messages do not arrive evenly."""
 
-_RATE_WINDOW = 0.15
+_RECENT, _RATE_WINDOW = 0.045, 0.15
 
 
 class Progress:
@@ -39,9 +39,10 @@ class Progress:
 
     @property
     def rate(self) -> float:
-        """1 at full speed."""
-        (then, before), (now, time) = self._samples[0], self._samples[-1]
-        return min((time - before) / max(now - then, _CHORD), 1.0)
+        """1 at full speed. It falls at once and rises slowly, since it is safer to expect too little of the arm."""
+        now, time = self._samples[-1]
+        recent = next((sample for sample in reversed(self._samples) if now - sample[0] >= _RECENT), self._samples[0])
+        return min(1.0, *((time - before) / max(now - then, _CHORD) for then, before in (self._samples[0], recent)))
 
     def due(self, now: float) -> float:
         """The time by the clock alone."""
@@ -56,10 +57,18 @@ class Progress:
 
         What the arm has yet to be seen on stays in front of it, so the result's times are less by `self.time`.
         """
-        new = Progress(self.trajectory.after(self.time).then(onward, at - self.time), now, time - self.time)
+        seen_past = self.time - at
+        joined = (
+            onward.after(seen_past) if seen_past >= 0.0 else self.trajectory.after(self.time).then(onward, -seen_past)
+        )
+        new = Progress(joined, now, time - self.time)
         new._samples = deque((then, seen - self.time) for then, seen in self._samples)
         new._advanced_at = self._advanced_at
         return new
+
+    def assume(self, now: float) -> None:
+        """Where there is no feedback, the clock is all there is to go by."""
+        self.time = self.due(now)
 
     def update(self, q: Joints, now: float) -> None:
         """Finds the nearest point that the drivers can have come to. Of equals, the earliest."""
@@ -109,7 +118,7 @@ class LagMeter:
             # A late message only ever adds to the shortfall, so the least one counts.
             early, late = (min(it for time, it in self._shortfalls if time >= part * due) for part in (0.5, 0.9))
             lag = (1.8 * early - late) / 0.8
-            if lag > 0.65 * late:
+            if lag > 0.5 * late:
                 lag = 1.25 * late  # at full speed. Too much does no harm then, since the clock bounds the estimate.
             self.lag = lag if 0.0 < lag <= self._MOST and progress.rate > 0.1 else 0.0
 

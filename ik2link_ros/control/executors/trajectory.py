@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 
 from ...motion import joint_moves
 from ...motion.limits import fastest
@@ -11,13 +12,13 @@ from ...planning.request import Plan
 from ...planning.stop import plan_stop
 from ...solver.results import Joints, Refusal
 from ..arm_state import STILL_TIME, ArmState
-from ..ports import Clock, Drivers
+from ..ports import Clock, Drivers, Waypoint
 from ..settings import Settings
 from .base import Start
 from .paced import PacedExecutor
 from .progress import LagMeter, Progress
 from .rest import MOST_SAG
-from .waypoints import joining_waypoints, waypoints
+from .waypoints import joining_waypoints, resting_waypoint, waypoints
 
 _SAMPLING = 0.008
 """Seconds. Faster feedback than this costs time, and says no more."""
@@ -42,6 +43,8 @@ class TrajectoryExecutor(PacedExecutor):
         self._brakes_at: float | None = None
         """In a stop: its start, as a time on the trajectory."""
         self._sent_at = self._sampled_at = -math.inf
+        self._due_at = -math.inf
+        """When the last message runs out at full speed, on the motion clock."""
         self._followed = True
 
     @property
@@ -57,9 +60,9 @@ class TrajectoryExecutor(PacedExecutor):
         assert plan.trajectory is not None
         self.needs_plan, self._brakes_at = False, None
         if not self.running:
-            self._drivers.send_waypoints(waypoints(plan.trajectory))
             self._set_off()
-            self._progress, self._sent_at = Progress(plan.trajectory, self._motion_clock.now()), self._clock.steady()
+            self._publish(waypoints(plan.trajectory))
+            self._progress = Progress(plan.trajectory, self._motion_clock.now())
             self._state.commanded = plan.trajectory.position(0.0)
             self._replaced.clear()
             self._lag.start()
@@ -102,9 +105,10 @@ class TrajectoryExecutor(PacedExecutor):
         self._motion_clock.update()
         progress, now = self._progress, self._motion_clock.now()
         if self.running and self.settings.open_loop:
-            self._state.commanded = progress.trajectory.position(self._time())
+            progress.assume(now)
+            self._state.commanded = progress.trajectory.position(progress.time)
         blind = self.settings.open_loop or isinstance(self._state.position(), Refusal)
-        if self.running and blind and progress.due(now) >= progress.trajectory.duration:
+        if self.running and blind and now >= self._due_at:
             self._end(followed=False)
         return super().watch()
 
@@ -146,7 +150,8 @@ class TrajectoryExecutor(PacedExecutor):
             return True
         if (still_for := self._state.still_for()) < STILL_TIME:
             return False
-        on_time = -0.15 <= overtime - still_for <= 0.5
+        # An arm that stopped just when an undisturbed trajectory ran out was not paused.
+        on_time = not self._replaced and -0.15 <= overtime - still_for <= 0.5
         return left <= max(settings.goal_tolerance, MOST_SAG * on_time)
 
     def _end(self, followed: bool) -> None:
@@ -193,11 +198,11 @@ class TrajectoryExecutor(PacedExecutor):
         self.needs_plan, progress = False, self._progress
         trajectory, time = self._place()
         if progress.miss > max(MOST_SAG, self.settings.goal_tolerance):
+            self._brakes_at = 0.0
             self._restart(self._stop_from_feedback())
-            self._brakes_at = 0.0
         elif trajectory is not progress.trajectory:
-            self._restart(trajectory)
             self._brakes_at = 0.0
+            self._restart(trajectory)
         else:
             self._brakes_at = time - progress.time
             self._splice(plan_stop(trajectory, time, self.settings), time)
@@ -213,27 +218,54 @@ class TrajectoryExecutor(PacedExecutor):
         before, now, time = self._progress, self._motion_clock.now(), self._time()
         after = before.replaced(onward, at, now, time)
         remaining = after.trajectory.after(time - before.time)
-        overdue = not self.settings.open_loop and self._state.is_overdue(now - before.seen_at)
-        # The controller joins a late first point from its feedback, which is a step back for an arm that lags.
-        exact = self._lag.lag > _LONG_LAG and before.rate > 0.5 and not overdue and not self._is_off_path()
-        self._send(after, remaining, exact, doubt=self._unsagged() if overdue or self._is_off_path() else None)
+        if self.settings.open_loop:
+            self._send(after, remaining)
+        elif self._is_off_path() or self._state.is_overdue(age := now - before.seen_at):
+            self._send(after, remaining, self._possible_places())
+        else:
+            # The controller joins a late first point from its feedback, which is a step back for an arm that lags.
+            lags = self._lag.lag > _LONG_LAG and before.due(now) - age - before.time <= self._lag.lag
+            self._send(after, remaining, rate=before.rate, exact=lags and before.rate > 0.85)
 
     def _restart(self, trajectory: Trajectory) -> None:
         """For an arm that is paused on its trajectory, or has left it."""
-        doubt = None if self.settings.open_loop else self._unsagged()
-        self._send(Progress(trajectory, self._motion_clock.now()), trajectory, exact=False, doubt=doubt)
+        places = [] if self.settings.open_loop else self._possible_places()
+        self._send(Progress(trajectory, self._motion_clock.now()), trajectory, places)
 
-    def _send(self, progress: Progress, remaining: Trajectory, exact: bool, doubt: Joints | None) -> None:
-        """`doubt` is another place where the arm may be. It is given time to come from there, within its limits."""
-        now, start = self._clock.steady(), remaining.position(0.0)
+    def _possible_places(self) -> list[Joints]:
+        """The arm may have stood still since it was last seen, or gone on at full speed."""
+        progress = self._progress
+        farthest = progress.trajectory.position(progress.time + self._motion_clock.now() - progress.seen_at)
+        return [self._unsagged()] if self._is_off_path() else [self._unsagged(), farthest]
+
+    def _send(
+        self,
+        progress: Progress,
+        remaining: Trajectory,
+        places: Sequence[Joints] = (),
+        rate: float = 1.0,
+        exact: bool = False,
+    ) -> None:
+        """The arm is given time to come from any of the `places`, and from the `rate` it has, within its limits."""
+        now = self._clock.steady()
         if exact:
-            self._drivers.send_waypoints(waypoints(remaining))
+            points = waypoints(remaining)
+        elif places and self._brakes_at is not None:
+            points = [resting_waypoint(remaining, self._time_to(remaining.end, places))]
         else:
-            detour = [one - other for one, other in zip(start, doubt or start)]
-            # A cubic from rest to rest is half as fast again in its middle as on average.
-            delay = 1.5 / fastest(detour, self.settings.limits.velocity)
             # When targets come thick and fast, a long join would never get far before the next.
-            self._drivers.send_waypoints(joining_waypoints(remaining, 2.0 * (now - self._sent_at), delay))
+            longest, delay = 2.0 * (now - self._sent_at), self._time_to(remaining.position(0.0), places)
+            points = joining_waypoints(remaining, longest, delay, 0.0 if places else rate)
+        self._publish(points)
         self._replaced.append(self._progress)
-        self._progress, self._sent_at, self._state.commanded = progress, now, start
+        self._progress, self._state.commanded = progress, remaining.position(0.0)
         self._lag.stop()
+
+    def _time_to(self, q: Joints, places: Sequence[Joints]) -> float:
+        """A cubic from rest to rest is half as fast again in its middle as on average."""
+        ways = ([one - other for one, other in zip(q, place)] for place in places)
+        return max((1.5 / fastest(way, self.settings.limits.velocity) for way in ways), default=0.0)
+
+    def _publish(self, points: list[Waypoint]) -> None:
+        self._drivers.send_waypoints(points)
+        self._sent_at, self._due_at = self._clock.steady(), self._motion_clock.now() + points[-1][0] * 1e-9

@@ -28,17 +28,23 @@ def waypoints(trajectory: Trajectory) -> list[Waypoint]:
     return [(time, trajectory.at(time * 1e-9)) for time in (*times, max(last, _LEAST))]
 
 
-def joining_waypoints(trajectory: Trajectory, longest: float, delay: float) -> list[Waypoint]:
+def joining_waypoints(trajectory: Trajectory, longest: float, delay: float, rate: float) -> list[Waypoint]:
     """The same without their start, so that the controller joins the trajectory from wherever it really is.
 
-    The later the first point, the gentler that is. It comes within `longest` seconds, and then `delay` later.
+    The later the first point, the gentler that is. It comes within `longest` seconds, and then `delay` later; later
+    still for an arm whose `rate` is under 1, which would otherwise have to overshoot the speed to catch up.
     """
     join = min(max(longest, _SHORTEST_JOIN), _LONGEST_JOIN)
     while join > _SHORTEST_JOIN and _strays(trajectory, join):
         join = max(0.75 * join, _SHORTEST_JOIN)
-    first, shift = round(join * 1e9), round(delay * 1e9)
+    first, shift = round(join * 1e9), round((delay + 0.5 * (1.0 - rate) * join) * 1e9)
     later = [(time, point) for time, point in waypoints(trajectory) if time > first + _LEAST]
     return [(time + shift, point) for time, point in ((first, trajectory.at(join)), *later)]
+
+
+def resting_waypoint(stop: Trajectory, least: float) -> Waypoint:
+    """Only the end of a stop, for an arm that may be anywhere on the way to it. At least `least` seconds ahead."""
+    return round(max(stop.duration, least, _LONGEST_JOIN) * 1e9), Setpoint.at_rest(stop.end)
 
 
 def on_cubic(a: Setpoint, b: Setpoint, span: float, part: float) -> Joints:
