@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack
 
 import rclpy
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PointStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
@@ -49,10 +49,13 @@ class Graph(ExitStack):
         self.callback(lambda: print(process.output))
         return process
 
+    def command(self, node, *arguments, **parameters):
+        return node_command(node, self.namespace, *arguments, **parameters)
+
     def spawn(self, node, *arguments, **parameters):
         if node == "ik_node":
             self._outcomes.clear()
-        return self.run(*node_command(node, self.namespace, *arguments, **parameters))
+        return self.run(*self.command(node, *arguments, **parameters))
 
     def start(self, node, *arguments, **parameters):
         """The same, once it says that it is ready."""
@@ -71,6 +74,12 @@ class Graph(ExitStack):
 
     def await_feedback(self):
         self.until(lambda: self.ask(1e3, 0).reason != "no_feedback")
+
+    def await_driver(self):
+        """Until the node has discovered a subscription to its commands."""
+        arrays, name = self.listen(DiagnosticArray, "/diagnostics"), f"{self.namespace}/ik_node"
+        ours = lambda: (Told(it) for array in arrays for it in array.status if it.name == name)  # noqa: E731
+        self.until(lambda: any(told.driver_listening == "true" for told in ours()))
 
     def until(self, condition, patience=PATIENCE):
         deadline = time.monotonic() + patience

@@ -105,10 +105,10 @@ class Controller:
         if fault := executor.on_feedback():
             self._fault(fault)
         elif self._active and self._stalls:
-            gaps = settings.gaps(self.state.measured, self._active.plan.solution.q)
-            if executor.finished and max(gaps) <= settings.goal_tolerance:
+            goal = self._active.plan.solution.q
+            if executor.finished and max(settings.gaps(self.state.measured, goal)) <= settings.goal_tolerance:
                 self._end("reached", detail="the arm is on the target")
-            elif stall := self._stalls.update(executor.expected or self.state.measured, settings):
+            elif stall := self._stalls.update(executor.expected or goal, goal, settings):
                 self._fault(self._unheard() or stall)
             elif executor.needs_plan and not self._pending:
                 self._plan_next()

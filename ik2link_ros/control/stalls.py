@@ -22,7 +22,7 @@ class StallWatch:
         self._on_track_at = [now] * len(state.measured)
         self._expected, self._nearest, self._nearer_at = state.measured, math.inf, now
 
-    def update(self, expected: Joints, settings: Settings) -> Refusal | None:
+    def update(self, expected: Joints, goal: Joints, settings: Settings) -> Refusal | None:
         """Judges up to the time of the latest feedback, so that silence is never taken for a stall."""
         state, timeout = self._state, settings.stall_timeout
         now, gaps = state.received_at, settings.gaps(state.measured, expected)
@@ -35,16 +35,19 @@ class StallWatch:
         moved_at = state.moved_at if settings.paced else [max(state.moved_at)] * len(gaps)
         stuck = [now - max(times) >= timeout for times in zip(moved_at, self._on_track_at)]
         if any(stuck):
-            return stalled(settings, gaps, stuck, f"has not moved for {timeout:g} s")
-        if any(short) and now - self._nearer_at >= _HUNTING * timeout:
-            return stalled(settings, gaps, short, f"has come no nearer for {_HUNTING * timeout:g} s")
-        return None
+            which, how = stuck, f"has not moved for {timeout:g} s"
+        elif any(short) and now - self._nearer_at >= _HUNTING * timeout:
+            which, how = short, f"has come no nearer for {_HUNTING * timeout:g} s"
+        else:
+            return None
+        reason, detail = stalled(settings, gaps, which, how)
+        if max(settings.gaps(state.measured, goal)) <= _NEARLY:
+            detail += f"; if the arm holds no nearer than this, raise goal_tolerance from {settings.goal_tolerance:g}"
+        return Refusal(reason, detail)
 
 
 def stalled(settings: Settings, gaps: Sequence[float], which: Sequence[bool], how: str) -> Refusal:
     joints = zip(settings.arm.chain.joints, gaps, settings.scales, which)
     short = [f"{joint.name} is {gap * scale:.3f} {joint.unit} short" for joint, gap, scale, it in joints if it]
     remedy = "check that the drivers' controller is active and not paused, and look for a jam or a disabled drive"
-    if max(gaps) <= _NEARLY:
-        remedy += f"; if the arm holds no nearer than this, raise goal_tolerance from {settings.goal_tolerance:g}"
     return Refusal("stalled", f"{' and '.join(short)}, and the arm {how}; {remedy}")

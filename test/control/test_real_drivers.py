@@ -228,7 +228,7 @@ def test_a_stream_waits_for_a_controller_that_comes_late(tolerance, lead, camera
 def test_a_stream_ends_for_a_controller_that_never_comes_and_names_it():
     rig = moving("float_array", active=False)
     ended = rig.settle()
-    assert ended.reason == "stalled" and "controller is active" in ended.detail
+    assert ended.reason == "stalled" and "controller is active" in ended.detail and "goal_tol" not in ended.detail
     assert np.abs(np.subtract(rig.commands, START)).max() <= 0.05
     rig.run(0.1)
     rig.drivers.active = True

@@ -78,6 +78,7 @@ class Cell:
             graph.node.create_subscription(JointState, "joint_states", lambda it: wrapped.publish(_wrapped(it)), 10)
         self.node = graph.start("ik_node", *remaps, **LINKS, output=output, **parameters)
         graph.await_feedback()
+        graph.await_driver()
         self.rest()
 
     @property

@@ -146,7 +146,7 @@ class TrajectoryExecutor(PacedExecutor):
             return False
         ahead = (trajectory.position(time), trajectory.position(0.5 * (time + trajectory.duration)))
         left = max(max(settings.distances(q, trajectory.end)) for q in ahead)
-        if left <= 0.1 * max(settings.noise) and not self._is_off_path():
+        if left <= 0.1 * max(settings.noise) and progress.miss <= max(settings.noise):
             return True
         if (still_for := self._state.still_for()) < STILL_TIME:
             return False
