@@ -43,6 +43,10 @@ class Graph(ExitStack):
         self.statuses = self.listen(DiagnosticStatus, "target_status")
         # Subscriptions are discovered in order, so a node that is heard on this one has found the one above.
         self._outcomes = self.listen(DiagnosticStatus, outcome_topic("target_status"), outcome_qos())
+        self._earlier_nodes = 0
+
+    def _nodes_heard(self):
+        return sum(not status.message for status in self._outcomes)
 
     def run(self, *command, **options):
         process = Process(self, command, LIFETIME, **options)
@@ -54,7 +58,7 @@ class Graph(ExitStack):
 
     def spawn(self, node, *arguments, **parameters):
         if node == "ik_node":
-            self._outcomes.clear()
+            self._earlier_nodes = self._nodes_heard()
         return self.run(*self.command(node, *arguments, **parameters))
 
     def start(self, node, *arguments, **parameters):
@@ -109,7 +113,8 @@ class Graph(ExitStack):
         """Stamps and sends a target, and gives its stamp as statuses have it."""
         stamp = message.header.stamp
         publisher = self.publisher(type(message), topic)
-        self.until(lambda: self._outcomes and self.node.count_publishers(self.node.resolve_topic_name("target_status")))
+        self.until(lambda: self._nodes_heard() > self._earlier_nodes)
+        self.until(lambda: self.node.count_publishers(self.node.resolve_topic_name("target_status")))
         if not stamp.sec:
             stamp.sec, stamp.nanosec = divmod(time.time_ns(), 10**9)
         publisher.publish(message)

@@ -34,17 +34,20 @@ class Cell:
         self._now, self.statuses, self.ticks = 1.0, list[Status](), list[float]()
         settings = node.configuration.settings
         self.controller = Controller(settings, self, RosDrivers(node, self.ros), self.statuses.append)
-        self.controller.hear(settings.arm.joint_names, settings.rest_pose)
+        self._report(settings.rest_pose)
 
     def steady(self) -> float:
         return self._now
+
+    def cpu(self) -> float:
+        return 0.0  # so that every plan is made in one go
 
     def ros(self) -> int:
         return round(self._now * 1e9)
 
     def send(self, target: Target) -> float:
         start = time.perf_counter()
-        self.controller.take(target)
+        self.controller.on_target(target)
         return time.perf_counter() - start
 
     def run(self, most_ticks: int) -> None:
@@ -55,7 +58,10 @@ class Cell:
             start = time.perf_counter()
             self.controller.tick()
             self.ticks.append(time.perf_counter() - start)
-            self.controller.hear(self.controller.settings.arm.joint_names, self.controller.mover.aim or ())
+            self._report(self.controller.state.commanded or ())
+
+    def _report(self, q: tuple[float, ...]) -> None:
+        self.controller.on_joint_states([(self.controller.settings.arm.joint_names, q)])
 
 
 def scattered_boxes(count: int) -> Source:

@@ -98,4 +98,4 @@ def rows() -> Iterator[Row]:
     for name, percentile, aim in ("median", 50, 1.15), ("99th percentile", 99, 1.5):
         ours, theirs = (float(np.percentile(record, percentile)) for record in trips)
         yield Row(f"target to command, {name}", ours, peer, theirs, aim, note)
-    yield Row("resident memory", memory[0], peer, memory[1], 1.25, unit="MB")
+    yield Row("resident memory", memory[0], peer, memory[1], 1.15, unit="MB")

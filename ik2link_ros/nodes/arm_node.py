@@ -7,6 +7,7 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rcl_interfaces.srv import SetParameters, SetParametersAtomically
 from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSPolicyKind, QoSProfile
@@ -32,6 +33,8 @@ _RARER_POLICIES = ("durability", "deadline", "lifespan", "liveliness", "liveline
 
 class ArmNode(Node):
     """Reads the parameters meant for itself, or for the `ik_node` of its namespace."""
+
+    executor_class: type = SingleThreadedExecutor
 
     def __init__(self, name: str, sources: Sequence[Source]) -> None:
         super().__init__(name)

@@ -19,7 +19,8 @@ from ..solver import Ik2linkError, Refusal
 from .arm_node import IK_NODE, ArmNode
 from .claim import Claim
 from .drivers import RosDrivers
-from .messages import feedback_qos, nanoseconds, take, target_qos, vector, xyzw
+from .messages import feedback_qos, nanoseconds, target_qos, vector, xyzw
+from .quick_executor import QuickExecutor, take
 from .reports import Reports
 
 _MOST_AT_ONCE = 50
@@ -41,6 +42,8 @@ class _Clocks:
 
 
 class IkNode(ArmNode):
+    executor_class = QuickExecutor
+
     def __init__(self, sources: Sequence[Source]) -> None:
         super().__init__(IK_NODE, sources)
         settings, clocks = self.configuration.settings, _Clocks(self)
@@ -53,7 +56,7 @@ class IkNode(ArmNode):
             )
         self._controller = Controller(settings, clocks, self._drivers, self._reports.tell, self._frame_tree())
 
-        # Of messages that wait together, rclpy takes these in order: feedback before a target that needs it.
+        # Of messages that wait together, these are taken in order: feedback before a target that needs it.
         if not settings.open_loop:
             self._feedback = self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
         self.subscribe(PointStamped, "target", self._on_point, target_qos())
@@ -107,7 +110,7 @@ class IkNode(ArmNode):
 
     def _on_joint_state(self, message: JointState) -> None:
         messages = [(message.name, message.position)]
-        # rclpy hands over one message a turn, so after a long callback a moving arm would seem to be behind.
+        # The executor hands over one message a turn, so after a long callback a moving arm would seem to be behind.
         while self._controller.moving and len(messages) < _MOST_AT_ONCE and (queued := take(self._feedback)):
             messages.append((queued.name, queued.position))
         self._controller.on_joint_states(messages)

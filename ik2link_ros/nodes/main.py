@@ -58,7 +58,6 @@ def run(name: str) -> int:
 
     try:
         import rclpy
-        from rclpy.executors import SingleThreadedExecutor
         from rclpy.signals import SignalHandlerOptions
 
         module, class_name = NODES[name]
@@ -78,7 +77,7 @@ def run(name: str) -> int:
             node = node_class(sources)
         except Exception as error:  # rclpy has no one exception for a bad name, rule or QoS
             return _fail(name, str(error) or type(error).__name__)
-        executor = SingleThreadedExecutor()
+        executor = node.executor_class()
         executor.add_node(node)
         end = node.create_guard_condition(ending.set)
         threading.Thread(target=end_on_signal, daemon=True).start()

@@ -51,13 +51,6 @@ def outcome_topic(status_topic: str) -> str:
     return f"{status_topic}/_outcomes"
 
 
-def take(subscription: Any) -> Any:
-    """The next message that waits on a subscription, or None. rclpy has no public way to ask."""
-    with subscription.handle:
-        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-    return taken and taken[0]
-
-
 def nanoseconds(time: Any) -> int:
     """Of a Time or a Duration message."""
     return int(time.sec * 1_000_000_000 + time.nanosec)
