@@ -28,6 +28,9 @@
     # keep_out:
     #   heads: {min: [-2, -2, 0], max: [2, 2, 1.85]}
 
+    # Refuse a target for which a joint would have to go farther than this.
+    # max_joint_move: 2.5
+
     # any (the closest), keep, elbow_up or elbow_down.
     # posture: any
 

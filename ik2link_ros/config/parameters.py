@@ -94,7 +94,7 @@ PARAMETERS = (
     Parameter("line_speed", Number(0.001, 100), 0.1, "m/s", "The hand's highest speed on a line.", live=True),
     Parameter("goal_tolerance", Number(1e-9, 10), 0.01, "rad", "How near each joint must come for reached."),
     Parameter("max_tracking_error", Number(1e-6, 100), 0.35, "rad",
-              "How far a joint may trail a paced setpoint.", live=True),
+              "How far a joint may trail a stream, or stray from a trajectory's path.", live=True),
     Parameter("feedback_timeout", _SECONDS, None, "s",
               "How long a joint's position holds, from its arrival.", "1.5; paced, 0.5"),
     Parameter("stall_timeout", _SECONDS, 2.0, "s", "How long the arm may stand still short of its goal."),

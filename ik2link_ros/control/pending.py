@@ -16,7 +16,7 @@ from .targets import Target
 IN_CALLBACK = 0.004
 """Seconds of computing for which a plan may hold up everything else. One that needs more is made in slices."""
 
-SLICE = 0.0015
+SLICE = 0.001
 
 _FIRST_LEAD = 0.15
 """Seconds. A plan that is made in slices starts this far ahead on the running trajectory."""
@@ -112,4 +112,4 @@ class PendingMove:
 
     def _moment(self, seconds: float) -> float:
         """Less, where a stream's period leaves no room for so long."""
-        return min(seconds, 0.4 / self._settings.rate) if self._executor.streaming else seconds
+        return min(seconds, 0.25 / self._settings.rate) if self._executor.streaming else seconds

@@ -1,5 +1,6 @@
 """The life of a node's process: its arguments, its one line of error, and its orderly end."""
 
+import gc
 import importlib
 import os
 import signal
@@ -77,6 +78,7 @@ def run(name: str) -> int:
             node = node_class(sources)
         except Exception as error:  # rclpy has no one exception for a bad name, rule or QoS
             return _fail(name, str(error) or type(error).__name__)
+        gc.freeze()  # or a full collection would walk through every module, and leave a gap in a stream
         executor = node.executor_class()
         executor.add_node(node)
         end = node.create_guard_condition(ending.set)
