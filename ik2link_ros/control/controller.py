@@ -259,6 +259,8 @@ class Controller:
         unheard = unheard or self._unheard()
         if pending.target:
             self._accept(pending.target, pending.request, plan)
+        elif self._active:
+            self._active = self._active._replace(plan=plan)
         if unheard and self.executor.running:
             self._fault(unheard)
         elif unheard:

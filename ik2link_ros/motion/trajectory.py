@@ -82,6 +82,8 @@ class Trajectory:
 
     def then(self, other: Trajectory, time: float = math.inf) -> Trajectory:
         """This one up to a time, and from there another, which must start as this one is moving then."""
+        if time <= 0.0:
+            return other
         if time >= self.duration:
             return Trajectory(self.pieces + other.pieces, other.end)
         index, s, rate = self._locate(time)

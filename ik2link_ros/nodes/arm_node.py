@@ -106,8 +106,10 @@ class ArmNode(Node):
 
         self.add_on_set_parameters_callback(on_set)
 
-    def _qos_options(self, topic: str, role: str) -> QoSOverridingOptions:
-        """Declares the overrides that were given for a topic, so that rclpy finds them."""
+    def _qos_options(self, topic: str, role: str) -> QoSOverridingOptions | None:
+        """Declares the overrides that were given for a topic, so that rclpy finds them. Hidden topics take none."""
+        if topic.rpartition("/")[2].startswith("_"):
+            return None
         policies = list(_POLICIES)
         for policy in (*_POLICIES, *_RARER_POLICIES):
             name = f"qos_overrides.{self.resolve_topic_name(topic)}.{role}.{policy}"

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from threading import RLock
 from typing import Any
 
@@ -26,6 +27,7 @@ from .messages import (
     values_of,
     vector,
 )
+from .quick_executor import take
 
 _POLL = 0.05
 
@@ -82,8 +84,9 @@ class ArmClient:
             topic: node.create_publisher(kind, prefix + topic, perishable_qos(depth=10))
             for topic, kind in kinds.items()
         }
-        for topic, qos in ((f"{prefix}target_status", status_qos()), (self._outcome_topic, outcome_qos())):
-            node.create_subscription(DiagnosticStatus, topic, self._on_status, qos, callback_group=group)
+        listen = partial(node.create_subscription, DiagnosticStatus, callback=self._on_status, callback_group=group)
+        listen(topic=f"{prefix}target_status", qos_profile=status_qos())
+        self._outcomes = listen(topic=self._outcome_topic, qos_profile=outcome_qos())
         node.create_timer(_POLL, self._poll, group, Clock(clock_type=ClockType.STEADY_TIME))
 
     def move_to(
@@ -144,6 +147,9 @@ class ArmClient:
         return self._has_heard or not self._node.count_publishers(self._outcome_topic)
 
     def _send_waiting(self) -> None:
+        # Under simulated time an outcome that was kept from an earlier run can have the stamp of our next target.
+        while any(not request.stamp for request in self._requests) and (status := take(self._outcomes)):
+            self._on_status(status)
         self._requests = [request for request in self._requests if not request.future.cancelled()]
         for request in self._requests:
             if request.stamp:

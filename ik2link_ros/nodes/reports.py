@@ -79,4 +79,5 @@ class Reports:
 
     def flush(self) -> None:
         """Gives the last status time to arrive."""
-        self._statuses.wait_for_all_acked(Duration(nanoseconds=round(LIFESPAN * 1e9)))
+        for publisher in self._statuses, self._outcomes:
+            publisher.wait_for_all_acked(Duration(nanoseconds=round(LIFESPAN * 1e9)))

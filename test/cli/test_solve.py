@@ -56,6 +56,14 @@ def test_the_command_takes_its_whole_turns_from_current(ik2link):
     assert "would command it as 7.2800" in ik2link(f"solve 0.3 0.1 {ARM} --current 7 -2").out
 
 
+def test_max_joint_move_is_kept_and_said_in_the_users_units(ik2link, tmp_path):
+    config = tmp_path / "bound.yaml"
+    config.write_text("/**: {ros__parameters: {l1: 0.4, l2: 0.25, max_joint_move: 0.5}}")
+    answer = ik2link(f"solve 650 0 --config {config} --mm --degrees --current -90 0 --json").json
+    assert answer["reason"] == "too_far"
+    assert "shoulder would move 90 deg, and max_joint_move is 28.65 deg" in answer["detail"]
+
+
 def test_with_current_it_agrees_with_the_nodes_choice(ik2link):
     settings = Configuration(values_for(["/ik_node"], [read_file("library.yaml")])[0]).settings
     generator, seen, start = random.Random(1), Counter(), (-1.5, 0.3)

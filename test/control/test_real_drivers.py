@@ -136,6 +136,29 @@ def test_a_stop_that_a_paused_controller_missed_is_sent_again_when_it_goes_on():
     assert rig.q[0] - here < 0.35 and rig.largest_step() <= NO_STEP
 
 
+@pytest.mark.parametrize("paused", [False, True])
+def test_an_arm_that_someone_moves_along_its_old_way_after_a_stop_is_sent_nowhere(paused):
+    rig = moving(seconds=0.5)
+    rig.drivers.scaling = 0 if paused else 1
+    rig.run(0.5 * paused)
+    rig.stop()
+    rig.settle()
+    sent = len(rig.plans)
+    rig.drivers.scaling = 1
+    rig.drivers.put(pushed := np.add(rig.q, 0.2 * np.subtract(GOAL, START)))
+    rig.run(2)
+    assert rig.q == near(*pushed) and len(rig.plans) <= sent + paused
+
+
+@pytest.mark.parametrize(("rate", "speed", "acceleration"), [(5, 1, 2), (100, 10, 5000)])
+def test_a_stream_sets_off_although_one_period_is_more_than_its_first_lead(rate, speed, acceleration):
+    limits = {"max_velocity": speed, "max_acceleration": acceleration}
+    limits = {f"joint_limits.{joint}.{name}": it for joint in ("shoulder", "elbow") for name, it in limits.items()}
+    rig = rigged("stream", parameters={"rate": rate, **limits})
+    rig.go(*TARGET)
+    assert np.abs(np.subtract(rig.commands[0], START)).max() <= 0.05
+
+
 @paced
 @pytest.mark.parametrize("straight", [False, True])
 def test_the_same_target_at_30_hz_gives_the_motion_of_one(output, straight):

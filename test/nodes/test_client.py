@@ -2,6 +2,7 @@ import math
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 
 from ik2link_ros.nodes import ArmClient
@@ -69,6 +70,17 @@ def test_an_outcome_is_kept_for_a_client_that_the_node_discovers_later(graph):
     stamp = graph.ask(math.nan, 0.1).stamp
     late = graph.listen(DiagnosticStatus, outcome_topic("target_status"), outcome_qos())
     graph.until(lambda: stamp in [values_of(status).get("stamp") for status in late])
+
+
+def test_an_outcome_from_an_earlier_client_is_not_taken_for_ours_while_the_clock_stands_still(graph):
+    graph.node.set_parameters([Parameter("use_sim_time", value=True)])
+    graph.start("ik_node", **LINKS, start_stopped=True)
+    first = ArmClient(graph.node)
+    assert {result(graph, first.move_to(0.3, 0.1)).reason for _ in range(90)} == {"stopped"}
+    assert graph.trigger("resume").success
+    second = ArmClient(graph.node)
+    futures = [second.move_to(0.3, 0.1) for _ in range(10)]
+    assert {result(graph, future).reason for future in futures} == {"no_feedback"}
 
 
 def test_a_callback_can_await_a_move(graph):

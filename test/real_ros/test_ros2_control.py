@@ -1,6 +1,7 @@
 """The paced outputs against ros2_control's own controllers, on its mock hardware, which does what it is told."""
 
 import math
+import signal
 import time
 
 import numpy as np
@@ -178,6 +179,16 @@ def test_a_stop_causes_no_step(graph, cell, mishap):
     graph.trigger("resume")
     assert graph.outcome(graph.aim(*TARGET)).outcome == "reached"
     assert cell.largest_step() <= NO_STEP
+
+
+def test_a_shutdown_sends_its_stop_again_if_that_is_lost(graph, cell):
+    cell = cell(lossy=True)
+    cell.get_moving()
+    cell.to_lose = 1
+    cell.node.send_signal(signal.SIGTERM)
+    graph.until(lambda: cell.node.poll() is not None)
+    cell.rest()
+    assert cell.node.wait() == 0 and cell.q[0] < GOAL[0] - 0.1 and cell.largest_step() <= NO_STEP
 
 
 def test_a_lost_first_trajectory_moves_nothing(graph, cell):

@@ -72,8 +72,7 @@ class StreamExecutor(PacedExecutor):
             return None
         period = 1.0 / self.settings.rate
         if not (self._stopping or self._waiting) and self._must_wait(self._time + period):
-            self._run(plan_stop(self._trajectory, self._time, self.settings))
-            self._waiting = True
+            self._brake_to_wait(period)
         setpoint = self._trajectory.at(self._time + period)
         if fault := self._refuse_lead(setpoint.q):
             self._break_off()
@@ -117,6 +116,17 @@ class StreamExecutor(PacedExecutor):
             ahead, lead = zip(*(settings.distances(end, q) for q in self._origin)), self._first_lead()
             return any(of_command > 0.5 * lead and of_arm > lead for of_command, of_arm in ahead)
         return max(settings.distances(end, state.measured)) > settings.max_tracking_error
+
+    def _brake_to_wait(self, period: float) -> None:
+        time, step = self._time, period
+        # At a low rate even the first setpoint may be too far. The arm must still be given something to follow.
+        if self._origin and max(self.settings.distances(self._trajectory.position(time), self._origin[0])) < 0.01:
+            for _ in range(12):
+                step *= 0.5
+                time += step * (not self._must_wait(time + step))
+        stop = plan_stop(self._trajectory, time, self.settings)
+        self._run(self._trajectory.after(self._time).then(stop, time - self._time))
+        self._waiting = True
 
     def _refuse_lead(self, q: Joints) -> Refusal | None:
         settings, state = self.settings, self._state

@@ -41,7 +41,7 @@ class TrajectoryExecutor(PacedExecutor):
         """What the drivers are still running if a message was lost."""
         self._lag = LagMeter()
         self._brakes_at: float | None = None
-        """In a stop: its start, as a time on the trajectory."""
+        """While a stop is watched: its start, as a time on the trajectory."""
         self._sent_at = self._sampled_at = -math.inf
         self._due_at = -math.inf
         """When the last message runs out at full speed, on the motion clock."""
@@ -156,6 +156,8 @@ class TrajectoryExecutor(PacedExecutor):
 
     def _end(self, followed: bool) -> None:
         self._followed = followed
+        if followed and self._progress.trajectory.duration:
+            self._brakes_at = None  # it was seen to brake. That a paused arm has had its stop, nothing shows.
         self._come_to_rest(self._progress.trajectory.end)
 
     def _refuse_miss(self, q: Joints) -> Refusal | None:
@@ -177,8 +179,13 @@ class TrajectoryExecutor(PacedExecutor):
         best = min(self._replaced, key=lambda earlier: earlier.miss, default=None)
         if best is None or 3.0 * best.miss > self._progress.miss:
             return False
+        if not self.running:
+            # It may be someone else who moves it the same way, so it is held and not sent any farther.
+            self.running = True
+            self._restart(Trajectory.at_rest(q))
+            return True
         self._replaced.remove(best)
-        self._progress, self.running = best, True
+        self._progress = best
         if self._brakes_at is None:
             self.needs_plan = True
         else:
