@@ -38,11 +38,16 @@ def far_point(rig):
     return rig.hand(np.add(BENT, (1.5, 0, 0, 0, 0, 0, 0)))
 
 
-def test_hard_targets_at_30_hz_leave_no_gap_in_the_stream_and_a_stop_is_prompt():
-    rig = searching()
-    rig.send(*far_point(rig))
+@pytest.mark.parametrize("arm", ["seven joints", "panda"])
+def test_hard_targets_at_30_hz_leave_no_gap_in_the_stream_and_a_stop_is_prompt(arm):
+    at, cell, unreachable = BENT, SEVEN, UNREACHABLE
+    if arm == "panda":
+        at, unreachable = (0, -0.3, 0, -2.2, 0, 2.0, 0.8), (0.9, 0, 0.3)
+        cell = {"arm": "urdf", "urdf": str(shared_file("panda.urdf")), "tip_link": "panda_link8"}
+    rig = Rig(at=at, output="stream", **cell)
+    rig.send(*rig.hand((at[0] + 2, *at[1:])))
     for _ in range(30):
-        rig.post(*UNREACHABLE)
+        rig.post(*unreachable)
         rig.run(1 / 30)
     assert rig.controller.planning and rig.controller.executor.running
     rig.stop()
@@ -53,7 +58,7 @@ def test_hard_targets_at_30_hz_leave_no_gap_in_the_stream_and_a_stop_is_prompt()
         f"rejected {reason}" for reason in ("not_found", "stale_target", "stopped")
     }
     rig.assert_one_outcome_each()
-    rig.assert_within_pace(BENT)
+    rig.assert_within_pace(at)
     for thread in threading.enumerate():
         if thread.name == "planning":
             thread.join(30)

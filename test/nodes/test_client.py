@@ -2,6 +2,7 @@ import math
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.clock import Clock, ClockType
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 
@@ -78,6 +79,8 @@ def test_an_outcome_from_an_earlier_client_is_not_taken_for_ours_while_the_clock
     first = ArmClient(graph.node)
     assert {result(graph, first.move_to(0.3, 0.1)).reason for _ in range(90)} == {"stopped"}
     assert graph.trigger("resume").success
+    # The application has work of its own, so the kept outcomes are still in the queue when the targets go out.
+    graph.node.create_timer(0.001, lambda: sum(range(10**6)), clock=Clock(clock_type=ClockType.STEADY_TIME))
     second = ArmClient(graph.node)
     futures = [second.move_to(0.3, 0.1) for _ in range(10)]
     assert {result(graph, future).reason for future in futures} == {"no_feedback"}
