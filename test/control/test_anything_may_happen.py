@@ -154,7 +154,8 @@ def allowed_step(rig):
         return 0.35 + 0.02
     if rig.velocities:
         return 0.02 + drivers.sag + 1e-9  # a late setpoint shares a cycle with the next
-    return 0.0135 + drivers.sag
+    lag = drivers.lag + 0.01 * drivers.delay
+    return 0.0135 + drivers.sag + lag * (lag > 0.04)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

@@ -123,6 +123,24 @@ def test_a_stop_is_watched_until_the_arm_rests(output, mishap):
     assert rig.largest_step() <= NO_STEP
 
 
+@pytest.mark.parametrize(("seconds", "speed"), [(0.01, 1), (0.1, 1), (1, 0.15), (1, 0.01)])
+def test_a_lost_stop_is_noticed_also_where_braking_would_hardly_show(seconds, speed):
+    rig = moving(seconds=seconds, parameters={"joint_limits.shoulder.max_velocity": speed})
+    rig.drivers.to_lose, here = 1, rig.q[0]
+    rig.stop()
+    rig.run(15)
+    assert rig.q[0] - here < 0.15 and not rig.controller.busy
+
+
+def test_an_arm_that_passes_the_goal_of_a_lost_trajectory_has_not_reached_it():
+    rig = moving(seconds=1, parameters={"joint_limits.shoulder.max_velocity": 0.1})
+    rig.drivers.to_lose = 1
+    halfway = np.add(START, GOAL) / 2
+    rig.go(*rig.hand(halfway))
+    rig.run(10)
+    assert rig.q == near(*halfway, within=0.01)
+
+
 def test_a_stop_that_a_paused_controller_missed_is_sent_again_when_it_goes_on():
     rig = moving(seconds=0.5)
     rig.drivers.scaling = 0

@@ -32,6 +32,9 @@ _LONG_LAG = 0.05
 _OFF_PATH = 0.03
 """Radians from the trajectory, past which the arm may be on another one."""
 
+_CREEPING = 0.1
+"""Radians a second. Feedback cannot tell so slow an arm from one that has braked."""
+
 
 class TrajectoryExecutor(PacedExecutor):
     def __init__(self, settings: Settings, state: ArmState, clock: Clock, drivers: Drivers) -> None:
@@ -86,7 +89,10 @@ class TrajectoryExecutor(PacedExecutor):
         self._motion_clock.update()
         now, q = self._motion_clock.now(), self._unsagged()
         self._progress.update(q, now)
-        if self._is_off_path() and self._find_lost_message(q, now):
+        if self._is_off_path() or self._progress.due(now) >= self._progress.trajectory.duration:
+            for earlier in self._replaced:
+                earlier.update(q, now)
+        if self._is_off_path() and self._find_lost_message(q):
             return None
         if not self.running:
             return None
@@ -146,9 +152,11 @@ class TrajectoryExecutor(PacedExecutor):
             return False
         ahead = (trajectory.position(time), trajectory.position(0.5 * (time + trajectory.duration)))
         left = max(max(settings.distances(q, trajectory.end)) for q in ahead)
-        if left <= 0.1 * max(settings.noise) and progress.miss <= max(settings.noise):
+        # If a message was lost, the arm may only be passing this place on its way to an earlier goal.
+        passing = any(it.miss <= _OFF_PATH and it.time < it.trajectory.duration for it in self._replaced)
+        if left <= 0.1 * max(settings.noise) and progress.miss <= max(settings.noise) and not passing:
             return True
-        if (still_for := self._state.still_for()) < STILL_TIME:
+        if min(still_for := self._state.still_for(), self._state.received_at - self._set_off_at) < STILL_TIME:
             return False
         # An arm that stopped just when an undisturbed trajectory ran out was not paused.
         on_time = not self._replaced and -0.15 <= overtime - still_for <= 0.5
@@ -156,8 +164,10 @@ class TrajectoryExecutor(PacedExecutor):
 
     def _end(self, followed: bool) -> None:
         self._followed = followed
-        if followed and self._progress.trajectory.duration:
-            self._brakes_at = None  # it was seen to brake. That a paused arm has had its stop, nothing shows.
+        # An arm that was seen to brake has had its stop. One that was paused, or crept, is watched on.
+        if followed and self._brakes_at is not None:
+            braked_from = self._progress.trajectory.at(self._brakes_at).velocity
+            self._brakes_at = None if max(map(abs, braked_from)) > _CREEPING else self._brakes_at
         self._come_to_rest(self._progress.trajectory.end)
 
     def _refuse_miss(self, q: Joints) -> Refusal | None:
@@ -172,10 +182,8 @@ class TrajectoryExecutor(PacedExecutor):
         stuck = [one and other for one, other in zip(short, idle)]
         return self._trailing(gaps, stuck if any(stuck) else [gap == max(gaps) for gap in gaps])
 
-    def _find_lost_message(self, q: Joints, now: float) -> bool:
+    def _find_lost_message(self, q: Joints) -> bool:
         """If the arm is clearly still on a trajectory that was replaced, takes that up again."""
-        for earlier in self._replaced:
-            earlier.update(q, now)
         best = min(self._replaced, key=lambda earlier: earlier.miss, default=None)
         if best is None or 3.0 * best.miss > self._progress.miss:
             return False
