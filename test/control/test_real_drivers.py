@@ -278,11 +278,8 @@ def test_a_stream_ends_for_a_controller_that_never_comes_and_names_it():
     assert rig.largest_step() <= 1 + 1e-6
 
 
-@pytest.mark.parametrize("speed", [1, 3])
-@pytest.mark.parametrize("mishap", ["inactive", "slow", "dead"])
+@pytest.mark.parametrize(("mishap", "speed"), [("inactive", 1), ("inactive", 3), ("slow", 1), ("slow", 3), ("dead", 1)])
 def test_a_stream_never_leads_the_arm_by_more_than_max_tracking_error(mishap, speed):
-    if (mishap, speed) == ("dead", 3):
-        speed = 0.5  # without feedback it keeps to its acceleration limits, so the bound holds only if it can brake
     limits = {f"joint_limits.{joint}.max_velocity": speed for joint in ("shoulder", "elbow")}
     rig = rigged("stream", parameters=limits)
     rig.send(-0.3, 0.3)

@@ -56,7 +56,7 @@ class TargetRange(ArmNode):
         self._set_posture = ServiceCaller(
             self, SetParameters, f"{self.ik_node_name}/set_parameters", self._on_posture_set
         )
-        self.create_subscription(JointState, "joint_states", self._on_feedback, feedback_qos())
+        self.create_subscription(JointState, "joint_states", self._on_joint_state, feedback_qos())
         self.create_subscription(DiagnosticStatus, "target_status", self._on_status, status_qos())
         self.create_subscription(PointStamped, "clicked_point", self._on_click, 10)
         self._handle = None
@@ -79,7 +79,7 @@ class TargetRange(ArmNode):
         self._ghosts: tuple[Joints, list[Shape]] = (), []
         self._room.draw(room.room(self._stage) + overlay.hint(self._camera))
 
-    def _on_feedback(self, message: JointState) -> None:
+    def _on_joint_state(self, message: JointState) -> None:
         self._feedback.update(message.name, message.position, 0.0)
 
     def _position(self) -> Joints | None:
