@@ -268,7 +268,7 @@ class Controller:
 
     def _request(self, goal: Goal, straight: bool, current: Joints) -> MoveRequest:
         rotation = (goal.rotation or self._kept_rotation(current)) if self.settings.arm.takes_pose else NO_ROTATION
-        return MoveRequest(Transform(rotation, goal.position), straight)
+        return MoveRequest(Transform(rotation, goal.position), straight, left_out=goal.left_out)
 
     def _kept_rotation(self, current: Joints) -> Rotation:
         """The hand's orientation as it was asked for, not as it sags, so that it cannot drift."""
@@ -288,7 +288,7 @@ class Controller:
         if arm.takes_pose:
             rotation = arm.chain.skeleton(q).hand.rotation if request.straight else request.goal.rotation
             self._last_goal, request = (q, rotation), request._replace(goal=request.goal._replace(rotation=rotation))
-        self._active = _Move(accepted(target, plan, arm), request, plan, self.settings)
+        self._active = _Move(accepted(target, plan, arm, request.left_out), request, plan, self.settings)
         self._tell(self._active.status)
 
     def _unheard(self) -> Refusal | None:
@@ -320,8 +320,9 @@ class Controller:
             self._pending.cancel()
             self._pending = None
         if self._active:
-            ended, self._active, self._stalls = self._active.status, None, None
-            self._tell(ended._replace(outcome=outcome, reason=reason, detail=detail))
+            ended, self._active, self._stalls = self._active, None, None
+            detail += ended.request.left_out * (outcome == "reached")
+            self._tell(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
 
     def _reject_planned(self, refusal: Refusal) -> None:
         pending, waiting, self._pending, self._next = self._pending, self._next, None, None

@@ -21,6 +21,7 @@ MOST_WAITING = 100
 class Goal(NamedTuple):
     position: Vector
     rotation: Rotation | None
+    left_out: str
 
 
 def read_goal(target: Target, settings: Settings, clock: Clock, tree: FrameTree | None) -> Goal | Refusal:
@@ -47,11 +48,16 @@ def read_goal(target: Target, settings: Settings, clock: Clock, tree: FrameTree 
         if not all(map(math.isfinite, position)):
             return Refusal("invalid_target", f"in '{settings.base_frame}' the target is {position}, not finite")
 
+    left_out = ""
+    if target.orientation is not None and not settings.arm.takes_pose:
+        left_out += "; the target's orientation was not used, since an arm of under six joints takes only a position"
     if plane := settings.arm.plane:
         if not abs(height := plane.height(position)) <= settings.plane_tolerance + 1e-9:
             return off_plane(height, settings.plane_tolerance)
         position = plane.project(position) if height else position
-    return Goal(position, rotation)
+        if abs(height) > 1e-6:
+            left_out += f"; the target was moved {abs(height):.2g} m onto the arm's plane, within plane_tolerance"
+    return Goal(position, rotation, left_out)
 
 
 def _locate(target: Target, settings: Settings, clock: Clock, tree: FrameTree | None) -> Transform | Refusal:

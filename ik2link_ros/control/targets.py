@@ -31,12 +31,13 @@ class Status(NamedTuple):
     dexterity: float | None = None
 
 
-def accepted(target: Target, plan: Plan, arm: Arm) -> Status:
+def accepted(target: Target, plan: Plan, arm: Arm, left_out: str) -> Status:
     q = plan.solution.q
-    detail = "moving to " + ", ".join(f"{name} {value:.4f}" for name, value in zip(arm.joint_names, q))
+    where = ", ".join(f"{name} {value:.4f}" for name, value in zip(arm.joint_names, q))
+    detail = f"moving to {where}{left_out}"
     if why := plan.passed_over:
         detail += (
-            f", which moves a joint by {plan.largest_move:.3f}. "
+            f". A joint moves by {plan.largest_move:.3f}. "
             f"The closest solution was passed over ({why.reason}): {why.detail}"
         )
     return Status(target, "accepted", "", detail, plan, arm.dexterity_at(q))

@@ -18,6 +18,8 @@ class MoveRequest(NamedTuple):
     straight: bool = False
     solution: Solution | None = None
     """If given, no other solution is considered for a direct move."""
+    left_out: str = ""
+    """Words for any part of the user's target that the goal does not hold. The statuses repeat them."""
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,16 @@ def test_a_target_a_little_off_the_plane_is_projected():
     assert rig.commands == [near(0.9968, -2.2300)]
 
 
+@pytest.mark.parametrize(
+    ("z", "orientation", "words"), [(0, (0, 0, 0, 1), "orientation was not used"), (0.004, None, "0.004 m onto")]
+)
+def test_the_statuses_say_what_part_of_a_target_was_not_used(z, orientation, words):
+    rig = Rig(at=(1.0, -2.0))
+    rig.go(0.3, 0.1, z, orientation=orientation)
+    rig.go(0.3, 0.1)
+    assert [words in status.detail for status in rig.statuses] == [True, True, False, False]
+
+
 def test_the_world_frame_is_resolved_through_the_mount():
     rig = Rig(at=(1.0, -2.0), **{"mount.xyz": [1, 2, 1.8]})
     rig.go(1.3, 2, 1.9, frame_id="world")
