@@ -24,10 +24,10 @@ def test_a_second_node_on_the_same_joints_refuses_targets_until_the_first_is_gon
     other_arm = graph.start("ik_node", "-r", "target:=other", **LINKS, joint_names=["a", "b"])
     second = graph.start("ik_node", **LINKS)
     graph.until(lambda: "already commands shoulder, elbow" in second.output)
+    graph.until(lambda: graph.ask(9, 9) and "duplicate_node" in [told.reason for told in map(Told, graph.statuses)])
     future = ArmClient(graph.node).move_to(0.3, 0.1)
     graph.until(future.done)
     assert future.result().outcome == "reached" and len(commands) == 1
-    graph.until(lambda: "duplicate_node" in [told.reason for told in map(Told, graph.statuses)])
     assert "already commands" not in first.output + other_arm.output
     first.kill()
     graph.until(lambda: "has gone" in second.output)
