@@ -2,6 +2,8 @@
 
 from array import array
 from collections.abc import Callable
+from importlib import import_module
+from typing import cast
 
 from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
@@ -12,18 +14,18 @@ from ..solver.results import Joints
 from .arm_node import ArmNode
 from .messages import LIFESPAN, perishable_qos, set_time
 
+_MESSAGES = {
+    "goal": ("sensor_msgs.msg", "JointState"),
+    "stream": ("sensor_msgs.msg", "JointState"),
+    "float_array": ("std_msgs.msg", "Float64MultiArray"),
+    "trajectory": ("trajectory_msgs.msg", "JointTrajectory"),
+}
+
 
 def command_type(output: str) -> type:
     """The type of `joint_commands`. Only the one in use is loaded."""
-    if output == "float_array":
-        from std_msgs.msg import Float64MultiArray
-
-        return Float64MultiArray
-    if output == "trajectory":
-        from trajectory_msgs.msg import JointTrajectory
-
-        return JointTrajectory
-    return JointState
+    module, name = _MESSAGES[output]
+    return cast(type, getattr(import_module(module), name))
 
 
 class RosDrivers:
@@ -38,10 +40,8 @@ class RosDrivers:
         self.feedback_topic: str = node.resolve_topic_name("joint_states")
         self._now, self._period, self._due = now, round(1e9 / settings.rate), 0
         self._message = kind()  # one message, filled anew: making one costs more than solving
-        if kind is JointState:
-            self._message.name = list(settings.arm.joint_names)
-        elif settings.output == "trajectory":
-            self._message.joint_names = list(settings.arm.joint_names)
+        for field in {"name", "joint_names"} & set(self._message.get_fields_and_field_types()):
+            setattr(self._message, field, list(settings.arm.joint_names))
 
     def listening(self) -> bool:
         return bool(self._publisher.get_subscription_count())

@@ -65,13 +65,13 @@ class SimDriver(ArmNode):
             self._listen_for_others()
 
     def _on_command(self, message: Any) -> None:
-        if self._settings.output == "trajectory":
+        if isinstance(message, JointState):
+            taken = self._model.command(message.name, message.position)
+        elif hasattr(message, "points"):
             points = [(nanoseconds(p.time_from_start) * 1e-9, p.positions, p.velocities) for p in message.points]
             taken = self._model.follow(message.joint_names, points)
-        elif self._settings.output == "float_array":
-            taken = self._model.command(self._state.name, message.data)
         else:
-            taken = self._model.command(message.name, message.position)
+            taken = self._model.command(self._state.name, message.data)
         if not taken:
             self.get_logger().warning(
                 "ignored a command without a finite value for each joint", throttle_duration_sec=2
