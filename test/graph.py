@@ -77,7 +77,14 @@ class Graph(ExitStack):
         return node, driver
 
     def await_feedback(self):
-        self.until(lambda: self.ask(1e3, 0).reason != "no_feedback")
+        """Asks again if no answer comes: the subscription that it has found may be that of a node which was killed."""
+
+        def is_heard():
+            stamp, give_up = self.aim(1e3, 0), time.monotonic() + 1
+            self.until(lambda: self.story(stamp) or time.monotonic() > give_up)
+            return any(told.reason != "no_feedback" for told in self.story(stamp))
+
+        self.until(is_heard)
 
     def await_driver(self):
         """Until the node has discovered a subscription to its commands."""
