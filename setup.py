@@ -11,7 +11,7 @@ setup(
     license="Apache-2.0",
     maintainer="The ik2link_ros project",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.solver.sources": ["*.csv"]},
+    package_data={NAME: ["py.typed"], f"{NAME}.solver.sources": ["makers/*.csv"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

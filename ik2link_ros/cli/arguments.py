@@ -28,7 +28,7 @@ _EXAMPLES = {
     ),
     "urdf": ("--arm turret --l1 0.4 --l2 0.25 > arm.urdf",),
     "check": ("--config my_arm.yaml",),
-    "arms": ("--json",),
+    "arms": ("", "kuka kr6", "--json"),
 }
 
 
@@ -53,7 +53,7 @@ def parse(argv: Sequence[str]) -> Namespace:
 
 
 def _parser() -> ArgumentParser:
-    firsts = "".join(f"\n  ik2link {name} {examples[0]}" for name, examples in _EXAMPLES.items())
+    firsts = "".join(f"\n  ik2link {name} {examples[0]}".rstrip() for name, examples in _EXAMPLES.items())
     parser = _Parser(
         prog="ik2link",
         description="Answer questions about an arm, without a robot.",
@@ -62,7 +62,7 @@ def _parser() -> ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, prog="ik2link")
 
     def command(name: str, module: str, summary: str, operands: str) -> ArgumentParser:
-        examples = "".join(f"\n  ik2link {name} {example}" for example in _EXAMPLES[name])
+        examples = "".join(f"\n  ik2link {name} {example}".rstrip() for example in _EXAMPLES[name])
         added = commands.add_parser(
             name,
             help=summary,
@@ -92,7 +92,8 @@ def _parser() -> ArgumentParser:
     _add_reach(command("reach", "reach", "a map of a slice through the workspace", "-o FILE ARM [options]"))
     command("urdf", "describe", "the URDF that the node generates", "ARM [options]")
     command("check", "describe", "what the node would make of a parameter file", "--config FILE [options]")
-    command("arms", "describe", "the built-in arms and the catalogue", "[--json]")
+    arms = command("arms", "describe", "the built-in arms and the catalogue", "[WORD...] [--json]")
+    arms.add_argument("words", nargs="*", metavar="WORD", help="list only the names and makers that hold these")
     return parser
 
 
@@ -104,8 +105,10 @@ def _add_arm(parser: ArgumentParser) -> None:
     arm.add_argument("--l2", type=_number, metavar="LENGTH", help="from the elbow to the hand, or to the wrist")
     arm.add_argument("--arm", metavar="NAME", help="a name from 'ik2link arms' (default: two_link)")
     arm.add_argument("--l3", type=_number, metavar="LENGTH", help="from the wrist to the hand")
-    arm.add_argument("--pitch", type=_number, metavar="ANGLE", help="of the third link, above the horizontal")
-    arm.add_argument("--urdf", metavar="FILE", help="any chain of joints")
+    arm.add_argument("--pitch", type=_number, metavar="ANGLE", help="of the hand, above the horizontal")
+    arm.add_argument("--tool", nargs=3, type=_number, metavar=("X", "Y", "Z"), help="the hand, from the arm's own tip")
+    arm.add_argument("--orientation", metavar="MODE", help="how much of a pose counts: auto, full, axis or free")
+    arm.add_argument("--urdf", metavar="FILE", help="any chain of joints, as URDF or .xacro")
     arm.add_argument("--base-link", metavar="LINK", help="where the chain starts in the URDF")
     arm.add_argument("--tip-link", metavar="LINK", help="the hand in the URDF")
     arm.add_argument("--config", metavar="FILE", help="the node's parameter file; the flags above override it")
@@ -115,7 +118,7 @@ def _add_arm(parser: ArgumentParser) -> None:
 def _add_solve(parser: ArgumentParser) -> None:
     parser.add_argument("target", nargs="*", type=_number, metavar="X Y Z", help="a planar arm may leave Z out")
     parser.add_argument("--csv", metavar="FILE", help="solve each row of a file with the columns x, y, z; - is stdin")
-    _add_rpy(parser, "the hand's orientation, for an arm of six joints or more")
+    _add_rpy(parser, "the hand's orientation: for six joints or more, or with --orientation full or axis")
     parser.add_argument(
         "--current", nargs="+", type=_number, metavar="Q", help="where the arm is; the way from there is checked too"
     )
@@ -130,7 +133,7 @@ def _add_reach(parser: ArgumentParser) -> None:
         metavar="AXIS=VALUE",
         help="such as z=0.2 (default: a planar arm's plane, or else the y of the first joint)",
     )
-    _add_rpy(parser, "the hand's orientation, for six joints or more (default: flange down)")
+    _add_rpy(parser, "the hand's orientation, for an arm that needs one (default: pointing down)")
     parser.add_argument("--dexterity", action="store_true", help="colour by the best dexterity, not by the count")
     parser.add_argument("--no-limits", action="store_true", help="geometry alone: no limits, posture or room")
     parser.add_argument(

@@ -29,7 +29,7 @@ _ANGLES = {
 }
 
 _HEADER = re.compile(r"(x|y|z|roll|pitch|yaw)(?:[ _]*[(\[] ?(?:in )?(.*?) ?[)\]]|(?: in |[ _/]+|(?=°))(\S+))?")
-_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_PLAIN = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([., '])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d*))?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\u00ba", "--'°", "\u200b\u200e\u200f\ufeff")
@@ -44,7 +44,7 @@ class Column(NamedTuple):
 
 def coordinate_of(header: str) -> str | None:
     """The coordinate that a header names: `X`, `x (mm)` and `x_mm` do, and `x_offset` does not."""
-    match = _HEADER.fullmatch(_tidy(header))
+    match = _HEADER.fullmatch(_tidy(header)) if len(header) < 1000 else None
     return match[1] if match and (match[3] is None or is_unit(match[3])) else None
 
 

@@ -1,16 +1,18 @@
 """The subcommands that only describe an arm: `fk`, `urdf`, `check` and `arms`."""
 
 import math
+import unicodedata
 from argparse import Namespace
+from itertools import chain
 from typing import Any
 
 from ..config.values import ConfigError
 from ..control.settings import Settings
 from ..solver import Ik2linkError, Refusal, Solution
-from ..solver.factory import BUILT_IN, arm_arguments, catalogue_names
+from ..solver.factory import BUILT_IN, arm_arguments, catalogue_makers
 from .judge import Judge
 from .named_arm import named_arm
-from .output import SOLVED, counted, fixed, print_table, printable, tell, to_json
+from .output import REFUSED, SOLVED, counted, fixed, print_table, printable, tell, to_json
 from .units import Units
 
 
@@ -94,16 +96,38 @@ def _as_yaml(value: Any) -> str:
 
 
 def arms(options: Namespace) -> int:
-    if options.json:
-        print(to_json({"built_in": BUILT_IN, "catalogue": catalogue_names()}))
-        return SOLVED
+    def wanted(*texts: str) -> bool:
+        return all(_plain(word) in _plain(" ".join(texts)) for word in options.words)
 
+    built_in = {name: summary for name, summary in BUILT_IN.items() if wanted(name)}
+    makers: dict[str, list[str]] = {}
+    for name, maker in sorted(catalogue_makers().items(), key=lambda model: model[1]):
+        if wanted(maker, name):
+            makers.setdefault(maker, []).append(name)
+    if options.json:
+        print(to_json({"built_in": built_in, "catalogue": sorted(chain(*makers.values()))}))
+    if not built_in and not makers:
+        tell(f"ik2link: no arm's name or maker holds {' '.join(options.words)!r}; any other arm loads with --urdf")
+        return REFUSED
+    if not options.json:
+        _print_arms(built_in, makers)
+    return SOLVED
+
+
+def _print_arms(built_in: dict[str, str], makers: dict[str, list[str]]) -> None:
     from textwrap import fill
 
-    print_table([["--arm", "with", ""], *([name, _flags(name), summary] for name, summary in BUILT_IN.items())])
-    print("\nThe catalogue, six-axis Yaskawa models that need only --arm:")
-    print(fill("  ".join(catalogue_names()), 78, initial_indent="  ", subsequent_indent="  "))
-    return SOLVED
+    if built_in:
+        print_table([["--arm", "with", ""], *([name, _flags(name), summary] for name, summary in built_in.items())])
+    if makers:
+        print("\n" * bool(built_in) + "The catalogue, six-axis models that need only --arm:")
+    for maker, names in makers.items():
+        print(f"\n{maker}", fill("  ".join(names), 78, initial_indent="  ", subsequent_indent="  "), sep="\n")
+
+
+def _plain(text: str) -> str:
+    """Its letters and digits, without accents: `IRB 2400`, `CRX-10iA` and `Staubli` are found as people write them."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if c.isalnum())
 
 
 def _flags(kind: str) -> str:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from ..control.inbox import read_goal
+from ..control.last_goal import LastGoal
 from ..control.pending import out_of_time
 from ..control.ports import Clock
 from ..control.settings import Settings
@@ -18,7 +19,7 @@ from ..planning.planner import plan
 from ..planning.request import MoveRequest
 from ..solver import Ik2linkError, Refusal, Solution
 from ..solver.choice import Rules, admit, choose
-from ..solver.geometry import NO_ROTATION, ORIGIN, Transform, Vector, wrap
+from ..solver.geometry import ORIGIN, Transform, Vector, X, Z, minus, unit, wrap
 from ..solver.posture import PostureRule
 from ..solver.results import Joints
 from .output import counted, tell
@@ -53,7 +54,6 @@ class Judge:
         self.current: Joints | None = None
         self._start = settings.initial_positions or settings.rest_pose
         self._rules = settings.rules
-        self._kept_rotation = NO_ROTATION
         if getattr(options, "current", None):
             self._start_from(self.joints("--current", options.current))
         elif self._rules.posture.text == "keep":
@@ -63,7 +63,6 @@ class Judge:
         if joint := self.settings.far_past_limit(current):
             raise Ik2linkError(f"--current puts {self.units.detail(joint)}; check its units")
         self.current = self._start = current
-        self._kept_rotation = self.arm.chain.skeleton(current).hand.rotation
         self._rules = self._rules.widened_to(current).seen_from(self.arm, current)
 
     def joints(self, name: str, values: Sequence[float]) -> Joints:
@@ -78,9 +77,20 @@ class Judge:
     def orientation(self, rpy: Sequence[float] | None) -> Sequence[float] | None:
         """The angles after --rpy in radians, if the arm can use them."""
         if rpy and not self.arm.takes_pose:
-            tell("ik2link: --rpy is not used: an arm of under six joints takes only a position")
+            why = "an arm of under six joints takes only a position, without --orientation full or axis"
+            tell(f"ik2link: --rpy is not used: {why if self.settings.orientation == 'auto' else 'orientation is free'}")
             return None
         return rpy and self.units.read_rpy(rpy)
+
+    def needs_orientation(self) -> bool:
+        """Whether a point alone is too little, with no `current` pose to keep the orientation of."""
+        return self.arm.for_points.takes_pose and not self.current
+
+    def pointing_down(self) -> Vector:
+        """The roll, pitch and yaw that point the hand down."""
+        axis = tuple(round(part, 3) for part in self.arm.hand_axis)
+        upright = Transform.swing(unit((axis[0], axis[1], axis[2])), Z)
+        return (Transform.swing(X, minus(ORIGIN, Z)) if axis == X else Transform.about(X, math.pi) @ upright).rpy()
 
     def shown(self, q: Joints) -> list[float]:
         return [unit.from_si(value) for unit, value in zip(self.joint_units, q)]
@@ -100,48 +110,49 @@ class Judge:
         axis, value = self.arm_plane() or (None, None)
         return value if axis == 2 else None
 
-    def goal(self, position: Vector, rpy: Sequence[float] | None) -> Transform | Refusal:
+    def request(self, position: Vector, rpy: Sequence[float] | None) -> MoveRequest | Refusal:
         """The target in the base frame. Without `rpy`, the hand keeps the orientation that it has at `current`."""
         if math.hypot(*position) > _FARTHEST:
             return Refusal("out_of_reach", f"target is more than {_FARTHEST:g} m away")
         orientation = None if rpy is None else Transform.from_rpy(rpy=rpy).quaternion()
-        goal = read_goal(Target(position, self._frame_id, orientation=orientation), self.settings, _NO_CLOCK, None)
-        return goal if isinstance(goal, Refusal) else Transform(goal.rotation or self._kept_rotation, goal.position)
+        target = Target(position, self._frame_id, orientation=orientation)
+        goal = read_goal(target, self.settings, _NO_CLOCK, None, Transform)
+        return goal if isinstance(goal, Refusal) else LastGoal().request(goal, False, self.settings, False, self._start)
 
-    def command(self, goal: Transform) -> Solution | Refusal:
+    def command(self, request: MoveRequest) -> Solution | Refusal:
         """The closest solution that is allowed. Whole turns follow `current`, if there is one."""
-        chosen = self._choose(goal)
+        chosen = self._choose(request)
         return chosen if self.current or isinstance(chosen, Refusal) else self._plain(chosen)
 
-    def solutions(self, goal: Transform) -> list[Solution]:
-        return self.arm.solutions(goal, self._start)
+    def solutions(self, request: MoveRequest) -> list[Solution]:
+        return request.solver(self.arm).solutions(request.goal, self._start)
 
     def refuse(self, solution: Solution) -> Refusal | None:
         """Why the arm may not be in this pose, wherever it comes from."""
         admitted = admit(self.arm, solution, self._start, self._rules)
         return admitted if isinstance(admitted, Refusal) else self._veto_pose(admitted.q)
 
-    def verdicts(self, goal: Transform, command: Solution | Refusal) -> list[Verdict]:
+    def verdicts(self, request: MoveRequest, command: Solution | Refusal) -> list[Verdict]:
         """Every solution, in the solver's order, with the one that is the `command` marked."""
-        solutions, closest = self.solutions(goal), None
+        solutions, closest = self.solutions(request), None
         if isinstance(command, Solution):
             gaps = [self._gap(solution.q, command.q) for solution in solutions]
             if min(gaps, default=math.inf) < 1e-6:
                 closest = gaps.index(min(gaps))
             else:
-                # A numerical search goes on when its first find is turned down.
+                # A search goes on when its first find is turned down, and an arm that is on its target stays.
                 solutions, closest = [*solutions, command], len(solutions)
         verdicts = []
         for index, solution in enumerate(solutions):
-            alone = self._choose(goal, only=solution)
+            alone = self._choose(request, only=solution)
             refusal = alone if isinstance(alone, Refusal) else None
             verdicts.append(Verdict(self._plain(solution), refusal, index == closest))
         return verdicts
 
-    def _choose(self, goal: Transform, only: Solution | None = None) -> Solution | Refusal:
+    def _choose(self, request: MoveRequest, only: Solution | None = None) -> Solution | Refusal:
         if not self.current:
-            return choose(self.arm, goal, self._start, self._rules, self._veto_pose, only)
-        work = partial(plan, MoveRequest(goal, solution=only), Trajectory.at_rest(self.current), self.settings)
+            return choose(request.solver(self.arm), request.goal, self._start, self._rules, self._veto_pose, only)
+        work = partial(plan, request._replace(solution=only), Trajectory.at_rest(self.current), self.settings)
         result = run_within(self.settings.planning_time, time.monotonic, work) or out_of_time(self.settings)
         return result if isinstance(result, Refusal) else result.solution
 
@@ -150,10 +161,10 @@ class Judge:
 
     def _plain(self, solution: Solution) -> Solution:
         """The same pose with its angles in (−π, π], or as near to that as the limits allow."""
-        q = tuple([v if joint.sliding else wrap(v) for joint, v in zip(self.arm.chain.joints, solution.q)])
+        q = tuple([wrap(v) if joint.wraps else v for joint, v in zip(self.arm.chain.joints, solution.q)])
         wrapped = Solution(q, solution.posture)
         inside = admit(self.arm, wrapped, q, Rules(self._rules.bounds))
         return wrapped if isinstance(inside, Refusal) else inside
 
     def _gap(self, a: Joints, b: Joints) -> float:
-        return max(abs(u - v if joint.sliding else wrap(u - v)) for joint, u, v in zip(self.arm.chain.joints, a, b))
+        return max(abs(wrap(u - v) if joint.wraps else u - v) for joint, u, v in zip(self.arm.chain.joints, a, b))

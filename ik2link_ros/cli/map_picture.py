@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from .drawing import add_legend, draw_room, literal, mark, slice_axes
 from .judge import Judge
 from .output import counted
-from .slices import FLANGE_DOWN, ReachMap
+from .slices import ReachMap
 
 _SCALE = colormaps["viridis"]
 """Its lightness rises evenly, so it reads the same with any kind of colour vision."""
@@ -61,6 +61,6 @@ def _title(label: str, judge: Judge, survey: ReachMap) -> str:
         heeded += [rules.posture.text] * bool(rules.posture.ruled_out)
         heeded += [f"dexterity ≥ {rules.min_dexterity:g}"] * (rules.min_dexterity > 0.0)
     if survey.rpy:
-        down = tuple(survey.rpy) == FLANGE_DOWN
-        heeded.append("flange down" if down else f"hand at rpy {judge.units.rpy(survey.rpy)}")
+        down = tuple(survey.rpy) == judge.pointing_down()
+        heeded.append("hand down" if down else f"hand at rpy {judge.units.rpy(survey.rpy)}")
     return f"{literal(label)} in the plane {plane}\n{', '.join(heeded)}"

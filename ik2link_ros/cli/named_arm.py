@@ -21,6 +21,7 @@ _FLAG_WORDS = {
     "the parameter 'arm'": "--arm",
     "set base_link": "set --base-link",
     "set tip_link": "set --tip-link",
+    "tool.xyz is": "--tool is",
     "and tip_link": "and --tip-link",
 }
 
@@ -59,9 +60,11 @@ def named_arm(options: Namespace, as_the_node: bool = False) -> NamedArm:
 def _from_flags(options: Namespace) -> dict[str, Any]:
     length, angle = Units.chosen(options.mm, options.degrees)
     flags = {}
-    for name in ("arm", "l1", "l2", "l3", "pitch", "urdf", "base_link", "tip_link"):
+    for name in ("arm", "l1", "l2", "l3", "pitch", "urdf", "base_link", "tip_link", "orientation"):
         if (value := getattr(options, name)) is not None:
             flags[name] = (angle if name == "pitch" else length).to_si(value) if isinstance(value, float) else value
+    if options.tool:
+        flags["tool.xyz"] = list(map(length.to_si, options.tool))
     if "urdf" in flags and flags.setdefault("arm", "urdf") != "urdf":
         raise Ik2linkError(f"--arm {options.arm} and --urdf name two arms; give one of them")
     return flags
@@ -74,7 +77,7 @@ def _configured(flags: dict[str, Any]) -> Configuration:
     except ConfigError as error:
         problems = []
         for problem in error.problems:
-            if problem.startswith(("l1 is", "l2 is", "l3 is", "pitch is", "urdf is")):
+            if problem.startswith(("l1 is", "l2 is", "l3 is", "pitch is", "urdf is", "orientation is")):
                 problem = "--" + problem.removesuffix(": the node does not guess")
             for parameter, flag in _FLAG_WORDS.items():
                 problem = problem.replace(parameter, flag)

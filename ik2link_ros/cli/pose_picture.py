@@ -36,7 +36,7 @@ def draw_solutions(label: str, judge: Judge, target: Vector, verdicts: list[Verd
 
 
 def _in_plane(title: str, judge: Judge, plane: tuple[int, float], target: Vector, verdicts: list[Verdict]) -> Figure:
-    centre = judge.frame_from_base.apply(judge.arm.chain.joints[0].origin.translation)
+    centre = judge.frame_from_base.apply(judge.arm.chain.start)
     area = Slice(*plane, centre, max(judge.arm.reach, *(abs(a - b) for a, b in zip(target, centre))))
     figure, axes = slice_axes(judge, area)
     room = draw_room(axes, judge, area)
@@ -111,7 +111,7 @@ def _room_edges(judge: Judge, middle: np.ndarray, half: float) -> Iterator[np.nd
 
 def _points(judge: Judge, q: Joints) -> np.ndarray:
     """From the face that is bolted down to the hand, in the user's frame and units."""
-    points = [judge.arm.mount_from_base.inverse().translation, *judge.arm.chain.skeleton(q).points]
+    points = [judge.arm.mount_from_base.inverse().translation, *judge.arm.chain.outline(q)]
     return np.array([judge.frame_from_base.apply(point) for point in points]) / judge.units.length.size
 
 

@@ -6,23 +6,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..planning.request import MoveRequest
 from ..solver import Arm, Ik2linkError, Refusal, Solution
-from ..solver.geometry import Transform
 from .judge import Judge
 from .named_arm import named_arm
 from .output import SOLVED, Progress, print_table, printable, to_json
 from .picture_file import PictureFile
-from .slices import FLANGE_DOWN, ReachMap, Slice
+from .slices import ReachMap, Slice
 
 
 def reach(options: Namespace) -> int:
     named = named_arm(options)
     judge = Judge(named.configuration.settings, options)
     area = _area(judge, options.slice)
-    rpy = judge.orientation(options.rpy) or (FLANGE_DOWN if judge.arm.takes_pose else None)
+    rpy = judge.orientation(options.rpy) or (judge.pointing_down() if judge.needs_orientation() else None)
     file = PictureFile(options.output, (options.config, options.urdf))
     # An even side keeps the cells' centres off the first axis, where every pose is singular.
-    side = math.isqrt(options.cells or _usual_cells(judge.arm)) // 2 * 2
+    side = math.isqrt(options.cells or _usual_cells(judge.arm if rpy else judge.arm.for_points)) // 2 * 2
     survey = _survey(judge, area, rpy, side, not options.no_limits, options.dexterity)
 
     from .map_picture import draw_map
@@ -34,12 +34,12 @@ def reach(options: Namespace) -> int:
 
 def _usual_cells(arm: Arm) -> int:
     """A search, which gives one solution, and an offset wrist, which gives 16, take far longer for each cell."""
-    return {1: 2_500, 16: 10_000}.get(arm.most_solutions, 40_000)
+    return 2_500 if arm.redundant else {1: 2_500, 16: 10_000}.get(arm.most_solutions, 40_000)
 
 
 def _area(judge: Judge, asked: tuple[int, float] | None) -> Slice:
     """A square about the first joint that holds all that the arm can reach."""
-    centre = judge.frame_from_base.apply(judge.arm.chain.joints[0].origin.translation)
+    centre = judge.frame_from_base.apply(judge.arm.chain.start)
     own, length = judge.arm_plane(), judge.units.length
     axis, value = (asked[0], length.to_si(asked[1])) if asked else own or (1, centre[1])
     if judge.arm.plane and own is None:
@@ -68,20 +68,24 @@ def _survey(
         for row, up in enumerate(ups):
             for column, across in enumerate(acrosses):
                 progress.reach(row * side + column)
-                goal = judge.goal(area.point(across, up), rpy)
-                if isinstance(goal, Refusal) or not (solutions := judge.solutions(goal)):
+                request = judge.request(area.point(across, up), rpy)
+                if isinstance(request, Refusal) or not (solutions := judge.solutions(request)):
                     continue
-                good = _allowed(judge, goal, solutions) if limited else solutions
+                good = _allowed(judge, request, solutions) if limited else solutions
                 found[row, column], allowed[row, column] = len(solutions), len(good)
                 if with_dexterity:
                     best[row, column] = max((judge.arm.dexterity_at(q) for q, _ in good), default=0.0)
     return ReachMap(area, rpy, limited, found, allowed, best if with_dexterity else None)
 
 
-def _allowed(judge: Judge, goal: Transform, solutions: list[Solution]) -> list[Solution]:
+def _allowed(judge: Judge, request: MoveRequest, solutions: list[Solution]) -> list[Solution]:
     good = [solution for solution in solutions if judge.refuse(solution) is None]
     # A search gives one solution at first, and the node would ask it for more.
-    if not good and judge.arm.most_solutions == 1 and isinstance(other := judge.command(goal), Solution):
+    if (
+        not good
+        and request.solver(judge.arm).most_solutions == 1
+        and isinstance(other := judge.command(request), Solution)
+    ):
         return [other]
     return good
 

@@ -10,8 +10,6 @@ from ..solver.geometry import Transform, Vector, along, minus
 
 Point = tuple[float, float]
 
-FLANGE_DOWN = (math.pi, 0.0, 0.0)
-
 
 class Slice(NamedTuple):
     """It stands square to one axis of the user's frame. The other two run across it and up it, in their order."""

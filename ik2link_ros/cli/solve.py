@@ -24,14 +24,14 @@ def solve(options: Namespace) -> int:
         return solve_file(options.csv, judge, rpy, options.json)
 
     position = _position(options.target, judge)
-    if judge.arm.takes_pose and not (rpy or judge.current):
-        down = "180" if options.degrees else "3.14159265"
+    if judge.needs_orientation() and not rpy:
+        down = " ".join(f"{round(judge.units.angle.from_si(angle), 8) + 0.0:.9g}" for angle in judge.pointing_down())
         raise Ik2linkError(
-            f"this arm needs the hand's orientation: --rpy {down} 0 0 points it down, and --current keeps it as it is"
+            f"this arm needs the hand's orientation: --rpy {down} points it down, and --current keeps it as it is"
         )
-    goal = judge.goal(position, rpy)
-    command = goal if isinstance(goal, Refusal) else judge.command(goal)
-    verdicts = [] if isinstance(goal, Refusal) else judge.verdicts(goal, command)
+    request = judge.request(position, rpy)
+    command = request if isinstance(request, Refusal) else judge.command(request)
+    verdicts = [] if isinstance(request, Refusal) else judge.verdicts(request, command)
 
     if options.plot is not None:
         from .picture_file import PictureFile
@@ -43,7 +43,7 @@ def solve(options: Namespace) -> int:
     if options.json:
         print(to_json(_for_programs(judge, verdicts, command)))
     elif verdicts:
-        _print_for_people(judge, verdicts, command)
+        _print_for_people(judge, verdicts, command, (judge.arm if rpy else judge.arm.for_points).most_solutions == 1)
     if isinstance(command, Refusal):
         sys.stdout.flush()
         tell(f"ik2link: {command.reason}: {judge.units.detail(command)}")
@@ -90,7 +90,7 @@ def _for_programs(judge: Judge, verdicts: list[Verdict], command: Solution | Ref
     }
 
 
-def _print_for_people(judge: Judge, verdicts: list[Verdict], command: Solution | Refusal) -> None:
+def _print_for_people(judge: Judge, verdicts: list[Verdict], command: Solution | Refusal, searched: bool) -> None:
     units = judge.joint_units
     rows = [
         ["", *judge.arm.joint_names, "posture", "dexterity", "allowed"],
@@ -108,7 +108,7 @@ def _print_for_people(judge: Judge, verdicts: list[Verdict], command: Solution |
             turned = [unit.show(value) for unit, value in zip(units, command.q)]
             if turned != values:
                 notes.append(f"{number}: from --current, the node would command it as {' '.join(turned)}")
-    if judge.arm.most_solutions == 1:
+    if searched:
         notes.append("This arm is solved by a search, so there may be other solutions.")
     print_table(rows, numeric=[*range(len(units) + 1), len(units) + 2])
     if notes:

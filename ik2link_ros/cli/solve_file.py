@@ -76,7 +76,7 @@ class _RowSolver:
     def __init__(self, name: str, targets: TargetFile, judge: Judge, rpy: Sequence[float] | None) -> None:
         self._judge, self._rpy = judge, rpy
         self._usual = {} if (z := judge.usual_z()) is None else {"z": z}
-        self._needs_orientation = judge.arm.takes_pose and not (rpy or judge.current)
+        self._needs_orientation = judge.needs_orientation() and not rpy
         if "z" not in (*targets.columns, *self._usual):
             raise Ik2linkError(f"{name} has no column z, which this arm's targets need in the {judge.frame} frame")
         missing = [angle for angle in ORIENTATION if angle not in targets.columns]
@@ -93,8 +93,8 @@ class _RowSolver:
         if row.problem or empty:
             return Refusal(_BAD_ROW, f"line {row.line}: {row.problem or f'{empty[0]} is empty'}")
         rpy = [given[name] for name in ORIENTATION] if oriented else self._rpy
-        goal = self._judge.goal((given["x"], given["y"], given["z"]), rpy)
-        answer = goal if isinstance(goal, Refusal) else self._judge.command(goal)
+        request = self._judge.request((given["x"], given["y"], given["z"]), rpy)
+        answer = request if isinstance(request, Refusal) else self._judge.command(request)
         if isinstance(answer, Refusal):
             return Refusal(answer.reason, self._judge.units.detail(answer))
         return answer

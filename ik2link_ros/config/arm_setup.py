@@ -1,33 +1,23 @@
 """From parameters to the arm: its geometry, its drivers' terms, and its limits."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
-from ..solver import Arm, Ik2linkError, Refusal, Solution, make_arm
+from ..solver import Arm, Ik2linkError, Refusal, Solution
 from ..solver.calibration import CalibratedArm
 from ..solver.choice import Rules, admit
-from ..solver.factory import arm_arguments
+from ..solver.factory import arm_arguments, make_model, with_orientation
 from ..solver.geometry import Transform
 from ..solver.results import Joints
+from .mount import pitch_in_base, read_mount
 from .values import Values
 
-GEOMETRY = (
-    "l1",
-    "l2",
-    "l3",
-    "pitch",
-    "urdf",
-    "base_link",
-    "tip_link",
-    "dh.a",
-    "dh.alpha",
-    "dh.d",
-    "dh.theta",
+_DESCRIPTION = (
+    *("l1", "l2", "l3", "pitch", "urdf", "base_link", "tip_link"),
+    *("dh.a", "dh.alpha", "dh.d", "dh.theta", "dh.convention"),
 )
-"""The parameters that `make_arm` takes, under the last part of their names."""
-
-_PLUMB = 0.01
-"""Radians. A mount this near to level is level: people write π as 3.14."""
+"""The parameters that describe one kind of arm or another. `make_model` takes the last part of their names."""
 
 
 class Limits(NamedTuple):
@@ -41,10 +31,10 @@ def read_model(values: Values) -> Arm | None:
     kind = values.get("arm").lower()
     try:
         needed, optional = arm_arguments(kind)
-        description = {}
-        for name in GEOMETRY:
+        description = {f"tool_{part}": values.get(f"tool.{part}") for part in ("xyz", "rpy", "axis")}
+        for name in _DESCRIPTION:
             argument = name.rpartition(".")[2]
-            value = values.get(name, 0.0 if name == "pitch" and name in optional else None)
+            value = values.get(name, 0.0 if name == "pitch" and "l3" in needed else None)
             if value is None and argument in needed and name not in values.faulty:
                 values.problems.append(f"{name} is not set, and a {kind} arm needs it: the node does not guess")
             elif value is not None and argument not in needed + optional:
@@ -53,33 +43,34 @@ def read_model(values: Values) -> Arm | None:
                 description[argument] = value
         if "arm" in values.faulty or not set(needed) <= set(description):
             return None
-        model = make_arm(kind, **description)
-        if "pitch" in description:
-            description["pitch"] = _pitch_in_base(model, read_mount(values, model), description["pitch"])
-            model = make_arm(kind, **description)
+        model = make_model(kind, **description)
+        if model.holds_pitch:
+            description["pitch"] = pitch_in_base(model, read_mount(values, model).world_from_base, description["pitch"])
+            model = make_model(kind, **description)
         return model
     except Ik2linkError as error:
         values.problems.append(str(error))
         return None
 
 
-def read_mount(values: Values, model: Arm) -> Transform:
-    """`world_from_base`."""
-    world_from_mount = Transform.from_rpy(values.get("mount.xyz"), values.get("mount.rpy", model.upright_rpy))
-    return world_from_mount @ model.mount_from_base
+def outlasts(values: Mapping[str, Any], changes: Iterable[str]) -> bool:
+    """Whether the model is the same after these changes. A URDF is not read again: its file may be another by now."""
+    described = str(values.get("arm")).lower() in ("urdf", "dh")
+    return all(name not in _DESCRIPTION or (name == "pitch" and described) for name in changes)
 
 
-def _pitch_in_base(model: Arm, world_from_base: Transform, pitch: float) -> float:
-    """What the joints must add up to, for the third link to point `pitch` above the world's horizontal."""
-    x, y, z = world_from_base.inverse().rotate((0.0, 0.0, 1.0))
-    if math.hypot(x, y) < _PLUMB:
-        # A planar arm that lies flat is always level, and its pitch is a heading.
-        return pitch if z > 0.0 or model.plane else -pitch
-    if model.plane and abs(z) < _PLUMB:
-        # Of the two horizontals in the plane, forward is the one nearer to the base frame's x.
-        up = math.atan2(y, x)
-        return up - math.pi / 2 + pitch if y > -_PLUMB else up + math.pi / 2 - pitch
-    raise Ik2linkError("mount.rpy tilts the arm, so that it cannot hold a pitch to the ground; mount it plumb")
+def read_oriented(values: Values, model: Arm, world_from_base: Transform) -> Arm | None:
+    """The model, as it heeds `orientation` and `pitch`."""
+    try:
+        pitch = values.get("pitch", 0.0 if model.holds_pitch else None)
+        if pitch is not None and len(model.joint_names) in (4, 5):
+            pitch = pitch_in_base(model, world_from_base, pitch)
+        elif pitch is not None and "pitch" not in arm_arguments(values.get("arm"))[1]:
+            return None  # `read_model` has said that this kind of arm has none
+        return with_orientation(model, values.get("orientation"), pitch, values.get("orientation_tolerance"))
+    except Ik2linkError as error:
+        values.problems.append(str(error))
+        return None
 
 
 def read_driven(values: Values, model: Arm) -> Arm | None:
@@ -92,7 +83,9 @@ def read_driven(values: Values, model: Arm) -> Arm | None:
         values.problems.append(f"joint_names is {list(names)}; it needs a different name for each of {own}")
         return None
     for parameter, joint in values.blanks("<joint>").items():
-        if joint not in names:
+        # MoveIt's limits cover a whole robot, with its fingers.
+        elsewhere = joint in model.description.joints and joint not in model.joint_names
+        if joint not in names and not (elsewhere and parameter.startswith("joint_limits.")):
             values.problems.append(f"{parameter} names no joint; the joints are {', '.join(names)}")
     signs = tuple(values.get(f"calibration.{name}.sign") for name in names)
     offsets = tuple(values.get(f"calibration.{name}.offset") for name in names)
@@ -105,9 +98,14 @@ def read_limits(values: Values, arm: Arm) -> Limits:
     bounds, velocities, accelerations = [], [], []
     for joint in arm.chain.joints:
         prefix = f"joint_limits.{joint.name}"
-        lower = values.get(f"{prefix}.min_position", joint.lower)
-        upper = values.get(f"{prefix}.max_position", joint.upper)
-        if not lower < upper:
+        lower = values.get(f"{prefix}.min_position", max(joint.lower, joint.soft_limits[0]))
+        upper = values.get(f"{prefix}.max_position", min(joint.upper, joint.soft_limits[1]))
+        if lower == upper and values.given.keys().isdisjoint((f"{prefix}.min_position", f"{prefix}.max_position")):
+            values.problems.append(
+                f"the URDF's <limit> of joint {joint.name!r} is {lower:g} to {upper:g}, as exporters from CAD leave "
+                "it; write the joint's real range there"
+            )
+        elif not lower < upper:
             values.problems.append(f"{prefix}.min_position is {lower:g}; it must be under max_position, {upper:g}")
         elif joint.sliding and math.isinf(upper - lower):
             values.problems.append(f"{joint.name} slides, so {prefix} must be finite")
@@ -121,13 +119,12 @@ def rest_pose(values: Values, model: Arm, arm: Arm, limits: Limits) -> Joints:
     """A built-in arm hangs, with any third link at its pitch. Another is at zero. Both are within limits."""
     q = [0.0] * len(model.joint_names)
     if values.get("l1") is not None:
-        world_from_base = read_mount(values, model)
+        world_from_base = read_mount(values, model).world_from_base
         shoulder = model.joint_names.index("shoulder")
         upside_down = world_from_base.rotate((0.0, 1.0, 0.0) if model.plane else (0.0, 0.0, 1.0))[2] < -0.5
         q[shoulder] = math.pi / 2 if upside_down else -math.pi / 2
         if model.pitch_weights:
-            pitch = _pitch_in_base(model, world_from_base, values.get("pitch", 0.0))
-            q[-1] = math.remainder(pitch - q[shoulder], math.tau)
+            q[-1] = math.remainder(model.pitch - q[shoulder], math.tau)
     pose = arm.to_driver(q) if isinstance(arm, CalibratedArm) else tuple(q)
     turned = admit(arm, Solution(pose, ""), pose, Rules(limits.bounds))
     if isinstance(turned, Refusal):

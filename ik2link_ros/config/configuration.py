@@ -15,13 +15,14 @@ from ..solver import Arm, Ik2linkError
 from ..solver.choice import Rules
 from ..solver.posture import PostureRule
 from . import arm_setup
+from .mount import read_mount
 from .parameters import MOST_KEEP_OUTS, PARAMETERS
 from .values import ConfigError, Values
 
 _AS_GIVEN = (
     *("base_frame", "world_frame", "output", "rate", "line_speed", "plane_tolerance", "goal_tolerance"),
     *("max_tracking_error", "target_timeout", "stall_timeout", "open_loop", "initial_positions", "start_stopped"),
-    *("max_joint_move", "planning_time"),
+    *("max_joint_move", "planning_time", "orientation"),
 )
 
 
@@ -31,17 +32,19 @@ class Configuration:
     def __init__(self, given: Mapping[str, Any], model: Arm | None = None) -> None:
         values = Values(given)
         model = model or arm_setup.read_model(values)
-        arm = model and arm_setup.read_driven(values, model)
+        mount = read_mount(values, model) if model else None
+        oriented = arm_setup.read_oriented(values, model, mount.world_from_base) if model and mount else None
+        arm = oriented and arm_setup.read_driven(values, oriented)
         boxes = _read_boxes(values)
         if values.get("base_frame") == values.get("world_frame"):
             values.problems.append(f"base_frame and world_frame are both {values.get('base_frame')!r}; rename one")
-        if model is None or arm is None:
+        if model is None or mount is None or arm is None:
             raise ConfigError(values.problems)
 
         limits = arm_setup.read_limits(values, arm)
-        world_from_base = arm_setup.read_mount(values, model)
-        ceiling = values.get("ceiling_height")
-        scene = Scene(arm.chain, limits.bounds, world_from_base, ceiling, boxes, values.get("link_radius"))
+        ceiling, radius = values.get("ceiling_height"), values.get("link_radius")
+        tool_radius = values.get("tool.radius", radius)
+        scene = Scene(arm.chain, limits.bounds, mount.world_from_base, ceiling, boxes, radius, tool_radius)
         if ceiling is not None and ceiling < (shoulder := scene.shoulder()[2]) - 1e-9:
             values.problems.append(
                 f"ceiling_height is {ceiling:g} m, below the shoulder at {shoulder:.4g} m; check it and mount.xyz"
@@ -60,7 +63,9 @@ class Configuration:
             limits=MotionLimits(limits.velocity, limits.acceleration),
             scene=scene,
             paced=paced,
-            world_from_base=world_from_base,
+            world_from_base=mount.world_from_base,
+            mount_is_set=mount.is_set,
+            urdf_placement=mount.urdf_placement,
             rest_pose=arm_setup.rest_pose(values, model, arm, limits),
             feedback_timeout=values.get("feedback_timeout", 0.5 if paced else 1.5),
             **{name: values.get(name) for name in _AS_GIVEN},
@@ -68,18 +73,19 @@ class Configuration:
         if positions and (joint := self.settings.far_past_limit(positions)):
             raise ConfigError([f"initial_positions puts {joint.detail}; is it in degrees?"])
         self._given, self._model = values.given, model
+        self._warnings = [*model.description.doubts, *mount.warnings(values.get("world_frame")), *values.warnings]
         plain = {it.name: values.given.get(it.name, it.default) for it in PARAMETERS if "<" not in it.name}
         self.in_effect: dict[str, Any] = plain | values.in_effect
         """Every parameter, with its default filled in; None for one that is not set."""
 
     def changed(self, changes: Mapping[str, Any]) -> Configuration:
-        """The same with some new values. A URDF is not read again, since its file may be another by now."""
-        same_arm = set(changes).isdisjoint(arm_setup.GEOMETRY)
+        """The same with some new values."""
+        same_arm = arm_setup.outlasts(self._given, changes)
         return Configuration({**self._given, **changes}, self._model if same_arm else None)
 
     def warnings(self) -> list[str]:
         """What is allowed, but may not be what the user meant."""
-        settings, found = self.settings, []
+        settings, found = self.settings, list(self._warnings)
         if settings.scene.ceiling_height is None:
             found.append("no ceiling_height is set, so nothing keeps the arm out of the ceiling")
         if settings.scene and not settings.paced:

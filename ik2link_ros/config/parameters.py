@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from ..control.executors import EXECUTORS
+from ..solver.factory import ORIENTATION_TOLERANCE, ORIENTATIONS
 from .kinds import Flag, Kind, Limit, ListOf, Number, Sign, Text
 
 MOST_KEEP_OUTS = 200
@@ -12,6 +13,8 @@ _LENGTH = Number(0.0001, 10000)
 _SECONDS = Number(0.01, 3600)
 _NUMBERS = ListOf(Number(), "numbers")
 _TRIPLE = ListOf(Number(), "numbers", 3)
+
+_OFFSET = ListOf(Number(-10000, 10000), "numbers", 3)
 
 
 class Parameter(NamedTuple):
@@ -44,14 +47,22 @@ PARAMETERS = (
     Parameter("l2", _LENGTH, None, "m", "From the elbow's axis to the hand, or to the wrist's axis.", live=True),
     Parameter("l3", _LENGTH, None, "m", "From the wrist's axis to the hand.", live=True),
     Parameter("pitch", Number(-3.1416, 3.1416), None, "rad",
-              "How far the third link points above the world's horizontal.", "0", live=True),
-    Parameter("urdf", Text(), None, "", "A URDF's path (in a file, relative to that file), or the XML itself."),
+              "How far the hand points above the world's horizontal: on a third link, or on four or five joints.",
+              "0 with l3, else free", live=True),
+    Parameter("urdf", Text(), None, "",
+              "The path of a URDF or a .xacro (in a file, relative to that file), or the XML itself.",
+              "robot_description: the parameter, or else the topic"),
     Parameter("base_link", Text(), None, "", "The URDF link where the chain starts.", "the only choice"),
     Parameter("tip_link", Text(), None, "", "The URDF link that is the hand.", "the only choice"),
-    Parameter("dh.a", _NUMBERS, None, "m", "Standard DH link lengths."),
-    Parameter("dh.alpha", _NUMBERS, None, "rad", "Standard DH link twists."),
-    Parameter("dh.d", _NUMBERS, None, "m", "Standard DH link offsets."),
-    Parameter("dh.theta", _NUMBERS, None, "rad", "Standard DH angle offsets.", "zeros"),
+    Parameter("dh.a", _NUMBERS, None, "m", "DH link lengths."),
+    Parameter("dh.alpha", _NUMBERS, None, "rad", "DH link twists."),
+    Parameter("dh.d", _NUMBERS, None, "m", "DH link offsets."),
+    Parameter("dh.theta", _NUMBERS, None, "rad", "DH angle offsets.", "zeros"),
+    Parameter("dh.convention", Text(("standard", "modified")), None, "", "Modified is Craig's.", "standard"),
+    Parameter("tool.xyz", _OFFSET, (0.0, 0.0, 0.0), "m", "Where the hand is, from the arm's own tip."),
+    Parameter("tool.rpy", _OFFSET, (0.0, 0.0, 0.0), "rad", "Its roll, pitch and yaw from there."),
+    Parameter("tool.axis", _OFFSET, None, "", "The way that the hand points, in its own frame.", "outward"),
+    Parameter("tool.radius", Number(0, 100), None, "m", "Of the capsule from the tip to the hand.", "link_radius"),
 
     Parameter("joint_names", ListOf(Text(), "names"), None, "",
               "The drivers' names for the joints, from the base outward.", "the arm's own"),
@@ -69,7 +80,8 @@ PARAMETERS = (
     Parameter("base_frame", Text(), "arm_base", "", "The arm's own frame, which an empty frame_id means."),
     Parameter("world_frame", Text(), "world", "", "The room's frame: z up, origin on the floor."),
     Parameter("mount.xyz", _TRIPLE, (0.0, 0.0, 0.0), "m",
-              "Where the base frame is in the world; for a catalogue arm, the face that is bolted down."),
+              "Where the base frame is in the world; for a catalogue arm, the face that is bolted down. "
+              "With no mount set, a URDF that holds world_frame may give it."),
     Parameter("mount.rpy", _TRIPLE, None, "rad", "Its roll, pitch and yaw in the world.",
               "upright: a roll of π/2 for two_link and three_link, else zeros"),
     Parameter("ceiling_height", Number(), None, "m", "The world z that the joints and the hand stay under."),
@@ -78,6 +90,10 @@ PARAMETERS = (
     Parameter("keep_out.<name>.max", _TRIPLE, None, "m", "The box's highest corner."),
     Parameter("link_radius", Number(0, 100), 0.0, "m", "The moving links are capsules of this radius."),
 
+    Parameter("orientation", Text(ORIENTATIONS), "auto", "",
+              "How much of a pose counts. auto is full on six joints or more, and else none of it.", live=True),
+    Parameter("orientation_tolerance", Number(1e-9, 3.1416), ORIENTATION_TOLERANCE, "rad",
+              "How far the hand may be turned from a pose, on an arm that cannot take every orientation."),
     Parameter("posture", Text(), "any", "",
               "any (the closest), keep, or words such as elbow_up or front elbow_up.", live=True),
     Parameter("min_dexterity", Number(0, 1), 0.0, "", "Solutions nearer to a singular pose are refused.", live=True),

@@ -40,7 +40,7 @@ class Section(NamedTuple):
     def is_ours(self) -> bool:
         """Whether it holds this package's parameters, rather than those of some other node."""
         names = [name for name in self.values if not belongs_to_ros(name)]
-        known = [name for name in names if find(name)]
+        known = [name for name in names if find(name) and name != "orientation"]  # as likely a sensor's
         return bool(known) and (known == names or not _ANY_NODE_MIGHT_HAVE.issuperset(known))
 
 

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..solver import Ik2linkError
+from .moveit import without_moveit_keys
 from .parameters import PARAMETERS, belongs_to_ros, find
+
+_UNSET: tuple[Any, ...] = (None, "", [])
 
 
 class ConfigError(Ik2linkError):
@@ -22,8 +25,11 @@ class Values:
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.given: dict[str, Any] = {}
         self.in_effect: dict[str, Any] = {}
-        self.problems: list[str] = []
         self.faulty: set[str] = set()
+        given, self.problems, self.warnings = without_moveit_keys(given)
+        # A launch file may hand this to every node, whatever its arm.
+        if (description := given.pop("robot_description", None)) and lacks_urdf(given):
+            given["urdf"] = description
         for name, value in given.items():
             if belongs_to_ros(name):
                 continue
@@ -32,7 +38,7 @@ class Values:
                 # Looking for a near name is slow, and only the first few problems are read.
                 hint = _nearest_name(name) if len(self.problems) < 20 else ""
                 self.problems.append(f"unknown parameter {name!r}{hint}")
-            elif parameter.default is None and (value is None or value == "" or value == []):
+            elif parameter.default is None and value in _UNSET and not name.startswith("keep_out."):
                 continue  # this is how people, and `ros2 param dump`, write one that is not set
             elif (checked := parameter.kind.read(value)) is None:
                 unit = f" ({parameter.unit})" if parameter.unit else ""
@@ -56,6 +62,11 @@ class Values:
     def raise_problems(self) -> None:
         if self.problems:
             raise ConfigError(self.problems)
+
+
+def lacks_urdf(given: Mapping[str, Any]) -> bool:
+    named = any(given.get(name) not in _UNSET for name in ("urdf", "robot_description"))
+    return str(given.get("arm")).strip().lower() == "urdf" and not named
 
 
 def _nearest_name(name: str) -> str:

@@ -13,6 +13,9 @@ import yaml
 from ..solver import Ik2linkError
 
 MOST_VALUES = 20_000
+_MOST_REPEATED = 2_000_000
+"""Characters that a file's aliases may stand for, in all."""
+_LONGEST_KEY = 1024
 _DEEPEST = 30
 
 _WORDS: dict[str, Any] = {
@@ -21,9 +24,14 @@ _WORDS: dict[str, Any] = {
     **dict.fromkeys(("null", "~", ""), None),
 }
 _WHOLE = re.compile(r"[-+]?\d{1,19}")
-_FRACTION = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|\.?inf|\.?nan)")
+_FRACTION = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|\.?inf|\.?nan)")
 # What a web page or a word processor makes of spaces, quotes and minus signs.
-_TYPOGRAPHY = str.maketrans("\u00a0\u202f\u201c\u201d\u2018\u2019\u2212", "  \"\"''-", "\u200b\ufeff")
+_TYPOGRAPHY = str.maketrans("\u00a0\u202f\u2212", "  -", "\u200b\ufeff")
+_STRAIGHT = {"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'"}
+_QUOTED_OR_CURLY = re.compile(
+    r"""(?<![^\s\[,{])('([^'\n]|'')*'|"([^"\\\n]|\\.)*")(?=[ \t]*([:,\]}#]|$))|[\u201c\u201d\u2018\u2019]""",
+    re.MULTILINE,
+)
 
 
 class Leaf(NamedTuple):
@@ -32,9 +40,32 @@ class Leaf(NamedTuple):
     line: int
 
 
+class _Loader(yaml.BaseLoader):
+    """Stops as soon as it has read a text that stands for far more than its own size."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._repeated = 0
+        self._sizes: dict[yaml.Node, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        before, is_alias = self._repeated, self.check_event(yaml.AliasEvent)
+        node = super().compose_node(parent, index)
+        assert node is not None
+        if is_alias:
+            self._repeated += self._sizes.get(node, 0)
+        else:
+            self._sizes[node] = node.end_mark.index - node.start_mark.index + self._repeated - before
+        if self._repeated > _MOST_REPEATED:
+            raise Ik2linkError(f"its aliases repeat more than the limit of {_MOST_REPEATED} characters")
+        if isinstance(parent, yaml.MappingNode) and index is None and len(node.value) > _LONGEST_KEY:
+            raise Ik2linkError(f"the key on line {node.start_mark.line + 1} is past {_LONGEST_KEY} characters")
+        return node
+
+
 def leaves(text: str, source: str) -> list[Leaf]:
     """Every value in the text, with the keys that lead to it. `source` names the text in errors."""
-    text = text.translate(_TYPOGRAPHY)
+    text = _QUOTED_OR_CURLY.sub(lambda found: _STRAIGHT.get(found[0], found[0]), text.translate(_TYPOGRAPHY))
     if not re.search(r"^\t* +[^#\s]", text, re.MULTILINE):
         text = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), text, flags=re.MULTILINE)
     # YAML forbids tabs even where they mean nothing: before a comment, a value or the end of a line.
@@ -42,7 +73,7 @@ def leaves(text: str, source: str) -> list[Leaf]:
     text = re.sub(r"^[ \t]+(?=#|$)", "", text, flags=re.MULTILINE)
     found, count = [], 0
     try:
-        for document in yaml.compose_all(text, yaml.BaseLoader):
+        for document in yaml.compose_all(text, _Loader):
             for leaf in _walk(document, ()):
                 found.append(leaf)
                 count += len(leaf.value) + 1 if isinstance(leaf.value, list) else 1
@@ -62,11 +93,27 @@ def _walk(node: yaml.Node, keys: tuple[str, ...]) -> Iterator[Leaf]:
     if len(keys) > _DEEPEST:
         raise RecursionError
     if isinstance(node, yaml.MappingNode) and node.value:
-        for key, value in node.value:
-            yield from _walk(value, (*keys, key.value if isinstance(key, yaml.ScalarNode) else "?"))
+        for key, child in _entries(node):
+            yield from _walk(child, (*keys, key))
     else:
         value = list(map(_scalar, node.value)) if isinstance(node, yaml.SequenceNode) else _scalar(node)
         yield Leaf(keys, value, node.start_mark.line + 1)
+
+
+def _entries(mapping: yaml.MappingNode) -> list[tuple[str, yaml.Node]]:
+    """Its keys and values, with those that `<<` merges in. Its own come first, and the first of a name wins."""
+    entries = []
+    merged: list[yaml.MappingNode] = []
+    for key, value in mapping.value:
+        blocks = value.value if isinstance(value, yaml.SequenceNode) else [value]
+        if key.value == "<<" and not key.style and all(isinstance(block, yaml.MappingNode) for block in blocks):
+            merged += blocks
+        else:
+            entries.append((key.value if isinstance(key, yaml.ScalarNode) else "?", value))
+    for block in merged:
+        taken = {key for key, _ in entries}
+        entries += [(key, value) for key, value in _entries(block) if key not in taken]
+    return entries
 
 
 def _scalar(node: yaml.Node) -> Any:

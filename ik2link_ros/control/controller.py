@@ -8,11 +8,12 @@ from typing import NamedTuple
 from ..planning.checks import farthest_move
 from ..planning.request import MoveRequest, Plan
 from ..solver import Ik2linkError
-from ..solver.geometry import NO_ROTATION, Rotation, Transform
+from ..solver.geometry import Transform
 from ..solver.results import Joints, Refusal
 from .arm_state import ArmState
 from .executors import EXECUTORS
 from .inbox import Goal, TransformQueue, read_goal, refuse_stale
+from .last_goal import LastGoal
 from .pending import PendingMove
 from .ports import Clock, Drivers, FrameTree
 from .settings import Settings
@@ -61,7 +62,7 @@ class Controller:
         self._pending: PendingMove | None = None
         self._active: _Move | None = None
         self._stalls: StallWatch | None = None
-        self._last_goal: tuple[Joints, Rotation] | None = None
+        self._last_goal = LastGoal()
         self._called_at, self._period = clock.steady(), IDLE_PERIOD
 
     @property
@@ -79,7 +80,7 @@ class Controller:
     def on_target(self, target: Target, deadline: float | None = None) -> None:
         """A target that has waited for its transform comes again with its deadline."""
         now = self._look_around()
-        goal = read_goal(target, self.settings, self._clock, self._tree)
+        goal = read_goal(target, self.settings, self._clock, self._tree, self._hand)
         if isinstance(goal, Refusal):
             may_wait = goal.reason == "unknown_frame" and self._tree is not None and not self._closed()
             if not (may_wait and self._unplaced.add(target, now, deadline)):
@@ -229,12 +230,13 @@ class Controller:
             return False
         trajectory, time = executor.next_start(0.0)
         here, q = trajectory.position(time), move.plan.solution.q
-        if request_from(here) != move.request:
+        if not request_from(here).asks_the_same(move.request):
             return False
         # An executor that waits for the arm has only its braking in hand.
         left = trajectory.after(time) if trajectory.end == q else move.plan.trajectory
         assert left is not None
-        self._accept(target, move.request, Plan(move.plan.solution, left, farthest_move(here, left.path()).distance))
+        plan = Plan(move.plan.solution, left, farthest_move(here, left.path()).distance, note=move.plan.note)
+        self._accept(target, move.request, plan)
         return True
 
     def _advance(self, pending: PendingMove) -> None:
@@ -260,35 +262,27 @@ class Controller:
         if pending.target:
             self._accept(pending.target, pending.request, plan)
         elif self._active:
-            self._active = self._active._replace(plan=plan)
+            self._active = self._active._replace(plan=plan._replace(note=plan.note or self._active.plan.note))
         if unheard and self.executor.running:
             self._fault(unheard)
         elif unheard:
             self._end("aborted", *unheard)
 
     def _request(self, goal: Goal, straight: bool, current: Joints) -> MoveRequest:
-        rotation = (goal.rotation or self._kept_rotation(current)) if self.settings.arm.takes_pose else NO_ROTATION
-        return MoveRequest(Transform(rotation, goal.position), straight, left_out=goal.left_out)
+        return self._last_goal.request(goal, straight, self.settings, self._active is not None, current)
 
-    def _kept_rotation(self, current: Joints) -> Rotation:
-        """The hand's orientation as it was asked for, not as it sags, so that it cannot drift."""
-        settings = self.settings
-        if self._last_goal:
-            q, rotation = self._last_goal
-            if self._active or max(settings.gaps(current, q)) <= 5 * settings.goal_tolerance:
-                return rotation
-        return settings.arm.chain.skeleton(current).hand.rotation
+    def _hand(self) -> Transform | Refusal:
+        if isinstance(q := self.state.position(), Refusal):
+            return q
+        return self.settings.arm.chain.skeleton(q if self.moving else self._last_goal.joints(self.settings, q)).hand
 
     def _accept(self, target: Target, request: MoveRequest, plan: Plan) -> None:
-        arm, q = self.settings.arm, plan.solution.q
         if self._active:
             self._tell(self._active.status._replace(outcome="superseded", detail="a newer target took its place"))
         elif not self.settings.open_loop:
             self._stalls = StallWatch(self.state, self._clock.steady())
-        if arm.takes_pose:
-            rotation = arm.chain.skeleton(q).hand.rotation if request.straight else request.goal.rotation
-            self._last_goal, request = (q, rotation), request._replace(goal=request.goal._replace(rotation=rotation))
-        self._active = _Move(accepted(target, plan, arm, request.left_out), request, plan, self.settings)
+        request = self._last_goal.remember(request, plan.solution.q, self.settings)
+        self._active = _Move(accepted(target, plan, self.settings.arm, request.left_out), request, plan, self.settings)
         self._tell(self._active.status)
 
     def _unheard(self) -> Refusal | None:
@@ -321,7 +315,7 @@ class Controller:
             self._pending = None
         if self._active:
             ended, self._active, self._stalls = self._active, None, None
-            detail += ended.request.left_out * (outcome == "reached")
+            detail += (ended.request.left_out + ended.plan.note) * (outcome == "reached")
             self._tell(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
 
     def _reject_planned(self, refusal: Refusal) -> None:

@@ -1,16 +1,17 @@
 """From a target as it was sent to a goal in the base frame."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..solver import Ik2linkError
 from ..solver.arm import off_plane
 from ..solver.geometry import Rotation, Transform, Vector
 from ..solver.results import Refusal
+from .frames import locate
 from .ports import Clock, FrameTree
 from .settings import Settings
-from .targets import Target, shortened
+from .targets import Target
 
 FRAME_WAIT = 0.5
 """Seconds that a target may wait for its transform, which often arrives a little after it."""
@@ -22,9 +23,12 @@ class Goal(NamedTuple):
     position: Vector
     rotation: Rotation | None
     left_out: str
+    rounding: float
 
 
-def read_goal(target: Target, settings: Settings, clock: Clock, tree: FrameTree | None) -> Goal | Refusal:
+def read_goal(
+    target: Target, settings: Settings, clock: Clock, tree: FrameTree | None, hand: Callable[[], Transform | Refusal]
+) -> Goal | Refusal:
     """Where the target is in the base frame, or what is wrong with the message."""
     position, rotation = target.position, None
     if not all(map(math.isfinite, position)):
@@ -40,44 +44,40 @@ def read_goal(target: Target, settings: Settings, clock: Clock, tree: FrameTree 
         return late
 
     if target.frame_id and target.frame_id != settings.base_frame:
-        base_from_frame = _locate(target, settings, clock, tree)
-        if isinstance(base_from_frame, Refusal):
-            return base_from_frame
+        located = locate(target, settings, tree, hand)
+        if isinstance(located, Refusal):
+            return located
+        base_from_frame, stamp = located
+        if late := refuse_stale("target's transform", stamp, settings, clock):
+            return late
         position = base_from_frame.apply(position)
         rotation = rotation and (base_from_frame @ Transform(rotation)).rotation
         if not all(map(math.isfinite, position)):
             return Refusal("invalid_target", f"in '{settings.base_frame}' the target is {position}, not finite")
 
     left_out = ""
-    if target.orientation is not None and not settings.arm.takes_pose:
-        left_out += "; the target's orientation was not used, since an arm of under six joints takes only a position"
+    if target.orientation is not None and not settings.arm.takes_pose and settings.orientation == "auto":
+        left_out += (
+            "; the target's orientation was not used, since an arm of under six joints takes only a position "
+            "unless the parameter orientation is full or axis"
+        )
     if plane := settings.arm.plane:
         if not abs(height := plane.height(position)) <= settings.plane_tolerance + 1e-9:
             return off_plane(height, settings.plane_tolerance)
         position = plane.project(position) if height else position
         if abs(height) > 1e-6:
             left_out += f"; the target was moved {abs(height):.2g} m onto the arm's plane, within plane_tolerance"
-    return Goal(position, rotation, left_out)
+    return Goal(position, rotation, left_out, _rounding(target.position))
 
 
-def _locate(target: Target, settings: Settings, clock: Clock, tree: FrameTree | None) -> Transform | Refusal:
-    base_from_world = settings.world_from_base.inverse()
-    if target.frame_id == settings.world_frame:
-        return base_from_world
-    why = "tf2_ros is not installed"
-    # The mount joins the two frames, so tf needs to know only one of them.
-    for into, base_from_into in (settings.base_frame, Transform()), (settings.world_frame, base_from_world):
-        found = tree.lookup(into, target.frame_id, target.stamp) if tree is not None else why
-        if not isinstance(found, str):
-            into_from_frame, stamp = found
-            late = refuse_stale("target's transform", stamp, settings, clock)
-            return late or base_from_into @ into_from_frame
-        why = found if into == settings.base_frame or "extrapolation" in found else why
-    return Refusal(
-        "unknown_frame",
-        f"frame '{shortened(target.frame_id)}' is not '{settings.base_frame}' or '{settings.world_frame}', "
-        f"and tf cannot place it: {shortened(why, 500)}",
-    )
+def _rounding(position: Vector) -> float:
+    """How far a point may be from the one that was rounded to it, at four decimals or as many more as it shows."""
+    x, y, z = position
+    if abs(x) + abs(y) + abs(z) < 1e6:
+        for step in (1e-4, 1e-5, 1e-6, 1e-7, 1e-8):
+            if math.hypot(math.remainder(x, step), math.remainder(y, step), math.remainder(z, step)) < 1e-12:
+                return step * math.sqrt(3.0) / 2
+    return 1e-9
 
 
 def refuse_stale(what: str, stamp: int, settings: Settings, clock: Clock) -> Refusal | None:

@@ -20,6 +20,10 @@ class Settings(Workcell):
     base_frame: str
     world_frame: str
     world_from_base: Transform
+    mount_is_set: bool
+    urdf_placement: Transform | None
+    """Where the arm's URDF has it in the world, if that is not `world_from_base`."""
+    orientation: str
     rest_pose: Joints
     """Where a simulated arm starts, unless `initial_positions` says."""
     output: str
@@ -36,6 +40,14 @@ class Settings(Workcell):
     start_stopped: bool
 
     @cached_property
+    def own_frames(self) -> dict[str, Transform]:
+        """`base_from_frame`, for the base frame and for the names that the arm's description gives to its base."""
+        bolted = self.arm.description.bolted
+        named = {name.lstrip("/"): bolted[name] for name in self.arm.description.base_names}
+        others = {name: pose for name, pose in named.items() if name not in (self.base_frame, self.world_frame)}
+        return {self.base_frame: Transform(), **others}
+
+    @cached_property
     def scales(self) -> Joints:
         """What a tolerance in radians is worth for each joint: a sliding one takes a tenth, in metres."""
         return tuple(0.1 if joint.sliding else 1.0 for joint in self.arm.chain.joints)
@@ -48,7 +60,7 @@ class Settings(Workcell):
     @cached_property
     def _endless(self) -> tuple[bool, ...]:
         joints = zip(self.arm.chain.joints, self.rules.bounds)
-        return tuple(not joint.sliding and bounds == (-math.inf, math.inf) for joint, bounds in joints)
+        return tuple(joint.wraps and bounds == (-math.inf, math.inf) for joint, bounds in joints)
 
     def far_past_limit(self, q: Joints) -> Refusal | None:
         """For the first joint that is far past a limit, if one is. Its detail is a phrase, to go after "puts"."""

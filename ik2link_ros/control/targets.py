@@ -34,7 +34,7 @@ class Status(NamedTuple):
 def accepted(target: Target, plan: Plan, arm: Arm, left_out: str) -> Status:
     q = plan.solution.q
     where = ", ".join(f"{name} {value:.4f}" for name, value in zip(arm.joint_names, q))
-    detail = f"moving to {where}{left_out}"
+    detail = f"moving to {where}{left_out}{plan.note}"
     if why := plan.passed_over:
         detail += (
             f". A joint moves by {plan.largest_move:.3f}. "

@@ -17,7 +17,7 @@ class TurnCounter:
 
     def __init__(self, settings: Settings) -> None:
         self._bounds = settings.rules.bounds
-        self._turning = [index for index, joint in enumerate(settings.arm.chain.joints) if not joint.sliding]
+        self._turning = [index for index, joint in enumerate(settings.arm.chain.joints) if joint.wraps]
         self._offsets = [0.0] * len(self._bounds)
         self._reported: Joints | None = None
 

@@ -16,6 +16,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from ..config.configuration import Configuration
 from ..config.parameters import find
 from ..config.sources import Source, values_for
+from ..config.values import lacks_urdf
 from ..control.targets import shortened
 from ..solver import Ik2linkError
 from .log import Log
@@ -42,6 +43,10 @@ class ArmNode(Node):
         own_name = f"{self.get_namespace().rstrip('/')}/{self.get_name()}"
         self.ik_node_name = own_name if name == IK_NODE else self.resolve_topic_name(IK_NODE, only_expand=True)
         given, self.source_warnings = values_for([self.ik_node_name, own_name], sources)
+        if lacks_urdf(given):
+            from .description import await_description
+
+            given["urdf"] = await_description(self)
         self.configuration = Configuration(given)
         self._unused_qos = {key: value for key, value in given.items() if key.startswith("qos_overrides.")}
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)

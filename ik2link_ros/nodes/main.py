@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 _USAGE = "usage: {} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=OTHER] ..."
 
-_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+ENDING = threading.Event()
+"""Set once a signal has asked the process to end."""
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 NODES = {
     "ik_node": (".ik_node", "IkNode"),
@@ -44,13 +47,12 @@ def arm_model() -> int:
 def run(name: str) -> int:
     """Runs a node until a signal ends it, and gives the exit status."""
     # A Python handler cannot run while rclpy waits, so a signal is also written to a pipe that a thread reads.
-    ending = threading.Event()
     signalled, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
-    for number in _ENDING:
+    for number in _SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup keeps its meaning
-            signal.signal(number, lambda *_: None)
+            signal.signal(number, lambda *_: ENDING.set())
     if {"-h", "--help"} & set(sys.argv):
         print(_USAGE.format(name))
         return 0
@@ -81,10 +83,10 @@ def run(name: str) -> int:
         gc.freeze()  # or a full collection would walk through every module, and leave a gap in a stream
         executor = node.executor_class()
         executor.add_node(node)
-        end = node.create_guard_condition(ending.set)
+        end = node.create_guard_condition(ENDING.set)
         threading.Thread(target=end_on_signal, daemon=True).start()
         try:
-            while not ending.is_set():
+            while not ENDING.is_set():
                 executor.spin_once()
         except Ik2linkError as error:
             return _fail(name, str(error))
@@ -94,7 +96,7 @@ def run(name: str) -> int:
         return 0
     finally:
         rclpy.try_shutdown()
-        for number in _ENDING:
+        for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)  # or a second one would kill the interpreter as it exits
 
 

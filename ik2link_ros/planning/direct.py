@@ -19,8 +19,8 @@ def plan_direct(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan
     # With nothing to check or to time, the closest solution is the whole plan.
     ways = _Ways(start, cell) if cell.paced or cell.scene or cell.max_joint_move else None
     refused: list[tuple[Solution, Refusal]] = []
-    rules = cell.rules.widened_to(current)
-    chosen = choose(cell.arm, request.goal, current, rules, ways.veto if ways else None, request.solution, refused)
+    arm, rules, veto = request.solver(cell.arm), cell.rules.widened_to(current), ways.veto if ways else None
+    chosen = choose(arm, request.goal, current, rules, veto, request.solution, refused, request.anchor)
     if isinstance(chosen, Refusal):
         return _with_cause(chosen, refused, current, cell) if chosen.reason == "too_far" else chosen
     largest = max(map(abs, map(sub, chosen.q, current)))
@@ -87,7 +87,7 @@ def _with_cause(too_far: Refusal, refused: list[tuple[Solution, Refusal]], curre
 
 def _nearest_turns(q: Joints, current: Joints, cell: Workcell) -> list[float]:
     joints = zip(cell.arm.chain.joints, q, current)
-    return [value if joint.sliding else now + math.remainder(value - now, math.tau) for joint, value, now in joints]
+    return [now + math.remainder(value - now, math.tau) if joint.wraps else value for joint, value, now in joints]
 
 
 def _past_limit(q: list[float], current: Joints, cell: Workcell) -> Refusal | None:

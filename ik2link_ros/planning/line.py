@@ -28,7 +28,7 @@ Trace = list[tuple[float, Solution]]
 def plan_line(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan | Refusal:
     """Stops first, since a line starts from rest."""
     current, stop = start.position(0.0), plan_stop(start, 0.0, cell)
-    line = Line(cell.arm, stop.end, request.goal.translation, cell.rules.widened_to(current))
+    line = Line(cell.arm.for_points, stop.end, request.goal.translation, cell.rules.widened_to(current), request.anchor)
     refusals = []
     for trace in line.traces():
         if isinstance(trace, Refusal):
@@ -45,8 +45,8 @@ def plan_line(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan |
 class Line:
     """From where the hand is at `start`, to a point."""
 
-    def __init__(self, arm: Arm, start: Joints, end: Vector, rules: Rules) -> None:
-        self._arm, self._rules = arm, rules.seen_from(arm, start)
+    def __init__(self, arm: Arm, start: Joints, end: Vector, rules: Rules, anchor: Joints | None) -> None:
+        self._arm, self._rules, self._anchor = arm, rules.seen_from(arm, start), anchor
         self._start = Solution(start, arm.posture_at(start))
         self._hand = arm.chain.skeleton(start).hand
         self._direction = minus(end, self._hand.translation)
@@ -122,7 +122,7 @@ class Line:
         while True:
             checkpoint()
             onward = min(1.0, part + advance)
-            solutions = arm.solutions(self._goal(onward), here.q)
+            solutions = arm.follow(self._goal(onward), here, self._anchor)
             if not solutions:
                 return self._on_the_line(onward, arm.why_not(self._goal(onward)))
             shifted = (admit(arm, solution, here.q, self._no_rules) for solution in solutions)
@@ -149,7 +149,7 @@ class Line:
         return None
 
     def _broken(self, part: float) -> Refusal:
-        if part == 0.0 and self._arm.pitch_weights:
+        if part == 0.0 and self._arm.holds_pitch and not self._arm.takes_pose:
             return Refusal("singular", "no line starts from this pose; send a plain target first, to set the pitch")
         return self._on_the_line(part, Refusal("singular", "the joints would have to jump; go round this point"))
 

@@ -1,12 +1,39 @@
 """The one way in to planning, for the node and the command alike."""
 
+import math
+
 from ..motion.trajectory import Trajectory
-from ..solver.results import Refusal
+from ..solver import Arm
+from ..solver.results import Joints, Refusal, Solution
 from .direct import plan_direct
 from .line import plan_line
 from .request import MoveRequest, Plan, Workcell
 
+_ROUNDED_TURN = 3e-4
+"""Radians. What three angles, or a quaternion, may lose at four decimals. A message does not show their digits."""
+
+_SLIGHT = 1e-3
+"""A joint move that rounding explains anywhere but near a singular pose."""
+
 
 def plan(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan | Refusal:
     """`start` is what the arm would do otherwise. The plan begins with its first position and velocity."""
-    return (plan_line if request.straight else plan_direct)(request, start, cell)
+    arm, here = request.solver(cell.arm), start.position(0.0)
+    result = (plan_line if request.straight else plan_direct)(request, start, cell)
+    # Near a singular pose, rounding alone puts a target out of reach, or its solution far off.
+    if (isinstance(result, Refusal) or result.largest_move > _SLIGHT) and _is_there(request, arm, here):
+        stay = plan_direct(request._replace(solution=Solution(here, arm.posture_at(here))), start, cell)
+        if isinstance(stay, Plan):
+            return stay._replace(note="; the arm stays, as it is on the target to the digits given")
+    if isinstance(result, Plan) and arm.takes_pose and len(here) < 6 and not request.is_point:
+        angle = arm.turn_left(result.solution.q, request.goal)
+        if angle > _ROUNDED_TURN:
+            return result._replace(note=f"; the hand is {angle:.4f} rad off, within orientation_tolerance")
+    return result
+
+
+def _is_there(request: MoveRequest, arm: Arm, q: Joints) -> bool:
+    if request.solution:
+        return False
+    distance = math.dist(arm.chain.skeleton(q).hand.translation, request.goal.translation)
+    return distance <= request.rounding and arm.turn_left(q, request.goal) <= _ROUNDED_TURN

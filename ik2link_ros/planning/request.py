@@ -9,7 +9,7 @@ from ..scene.scene import Scene
 from ..solver import Arm
 from ..solver.choice import Rules
 from ..solver.geometry import Transform
-from ..solver.results import Refusal, Solution
+from ..solver.results import Joints, Refusal, Solution
 
 
 class MoveRequest(NamedTuple):
@@ -20,6 +20,18 @@ class MoveRequest(NamedTuple):
     """If given, no other solution is considered for a direct move."""
     left_out: str = ""
     """Words for any part of the user's target that the goal does not hold. The statuses repeat them."""
+    is_point: bool = False
+    """If so, the goal's rotation is only the one that the hand had."""
+    anchor: Joints | None = None
+    """See `Arm.offers`."""
+    rounding: float = 0.0
+    """Metres. How far the goal may be from what its sender meant, by the digits given."""
+
+    def solver(self, arm: Arm) -> Arm:
+        return arm.for_points if self.is_point else arm
+
+    def asks_the_same(self, other: "MoveRequest") -> bool:
+        return self._replace(anchor=None) == other._replace(anchor=None)
 
 
 @dataclass(frozen=True)
@@ -47,3 +59,5 @@ class Plan(NamedTuple):
     """The farthest that any joint gets from its start."""
     passed_over: Refusal | None = None
     """Why a closer solution was not taken, if there is one."""
+    note: str = ""
+    """Words for how the solution falls short of the goal, as `MoveRequest.left_out`."""

@@ -1,7 +1,6 @@
 """Keeping every link clear of the room, along the whole of a path."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple, Protocol
 
@@ -42,7 +41,7 @@ class _Gap(NamedTuple):
 
 
 class Scene:
-    """The ceiling and the keep-outs about one arm. Link k runs from point k − 1 of its skeleton to point k."""
+    """The ceiling and the keep-outs about one arm. Link k runs from point k − 1 of its outline to point k."""
 
     def __init__(
         self,
@@ -52,15 +51,16 @@ class Scene:
         ceiling_height: float | None = None,
         boxes: Sequence[Box] = (),
         link_radius: float = 0.0,
+        tool_radius: float = 0.0,
     ) -> None:
         self.ceiling_height, self.boxes, self.link_radius = ceiling_height, tuple(boxes), link_radius
-        first, *others = chain.joints
-        self._chain = Chain([replace(first, origin=world_from_base @ first.origin), *others], chain.last_from_hand)
+        self.tool_radius, self._chain = tool_radius, chain.placed(world_from_base)
         # An arm may be found a little past its limits, so the strokes are taken generously.
         self._levers = chain.levers([(lower - 0.05, upper + 0.05) for lower, upper in bounds])
-        extents = [joint.sliding or joint.origin.translation != ORIGIN for joint in others]
-        extents.append(chain.last_from_hand.translation != ORIGIN)
-        self._links = [k for k, extent in enumerate(extents, 1) if extent and max(self._levers[k]) > _NOISE]
+        sliding = [*(joint.sliding for joint in chain.moving), False, False]
+        extents = [slides or offset != ORIGIN for slides, offset in zip(sliding, chain.offsets())]
+        self._links = [k for k, extent in enumerate(extents) if k and extent and max(self._levers[k]) > _NOISE]
+        self._radii = [*[link_radius] * (len(chain.moving) + 1), tool_radius]
         ceiling = [] if ceiling_height is None else [Ceiling(ceiling_height)]
         self._obstacles: list[Box | Ceiling] = [*ceiling, *boxes]
 
@@ -77,7 +77,7 @@ class Scene:
         points = self._points(q)
         for link in self._links:
             for obstacle in self._obstacles:
-                if (clearance := obstacle.clearance(points[link - 1], points[link], self.link_radius)) < MARGIN:
+                if (clearance := obstacle.clearance(points[link - 1], points[link], self._radii[link])) < MARGIN:
                     return self._keep_out(_Gap(link, obstacle, MARGIN, clearance))
         return None
 
@@ -85,10 +85,11 @@ class Scene:
         """`keep_out` if the path ends where the arm may not be; `path_blocked` if it passes such a place."""
         if not self._obstacles or not path:
             return None
-        start, end, radius = self._points(path[0].start), self._points(path[-1].end), self.link_radius
+        start, end = self._points(path[0].start), self._points(path[-1].end)
         gaps = []
         for link in self._links:
             checkpoint()
+            radius = self._radii[link]
             for obstacle in self._obstacles:
                 before = obstacle.clearance(start[link - 1], start[link], radius)
                 after = obstacle.clearance(end[link - 1], end[link], radius)
@@ -123,7 +124,7 @@ class Scene:
             points = self._points(path[int(middle)].at(middle % 1.0))
             first, second = [], []
             for link, obstacle, before, after in gaps:
-                clearance = obstacle.clearance(points[link - 1], points[link], self.link_radius)
+                clearance = obstacle.clearance(points[link - 1], points[link], self._radii[link])
                 first.append(_Gap(link, obstacle, before, clearance))
                 second.append(_Gap(link, obstacle, clearance, after))
                 if _worsens(before, clearance):
@@ -134,15 +135,16 @@ class Scene:
         return None
 
     def _points(self, q: Joints) -> list[Vector]:
-        return self._chain.skeleton(q).points
+        return self._chain.outline(q)
 
     def _keep_out(self, gap: _Gap) -> Refusal:
         return self._refusal("keep_out", "at the target", gap, "pick a target clear of it")
 
     def _refusal(self, reason: str, when: str, gap: _Gap, remedy: str) -> Refusal:
-        joints = self._chain.joints
-        part = "the hand" if gap.link == self._links[-1] else joints[gap.link].name
-        if isinstance(gap.obstacle, Box):
+        ends = [*(joint.name for joint in self._chain.moving), "the tip", "the tool"]
+        is_tool = gap.link == len(ends) - 1
+        part = "the hand" if gap.link == self._links[-1] and not is_tool else ends[gap.link]
+        if isinstance(gap.obstacle, Box) and not is_tool:
             part = f"the link to {part}"
         if gap.after > 0.0:
             where = f"within {MARGIN * 1000:g} mm of {{obstacle}}"

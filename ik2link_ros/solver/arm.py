@@ -6,15 +6,19 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import mul
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from . import inputs
+from .axes import hand_axis
 from .chain import Bounds, Chain
-from .choice import Rules, choose
+from .choice import TIE, Rules, choose
+from .description import Description
 from .errors import Ik2linkError
-from .geometry import NO_ROTATION, ORIGIN, Plane, Transform, Vector
+from .geometry import NO_ROTATION, ORIGIN, Plane, Transform, Vector, wrap
+from .holds import POSITION, WHOLE, Hold
 from .posture import PostureRule
 from .results import BatchSolutions, Joints, Quantity, Refusal, Solution
 
@@ -39,17 +43,31 @@ class Arm(ABC):
     plane: Plane | None = None
     """The plane that the hand cannot leave, if there is one."""
     pitch_weights: Joints | None = None
-    """For an arm that holds a pitch: the sum of its joints, so weighted, must not change in a move."""
+    """For a built-in arm with a third link: its joints, so weighted, add up to `pitch`."""
+    pitch = 0.0
+    holds_pitch = False
+    redundant = False
+    """Whether the joints can move while the hand stays on its goal."""
     upright_rpy: Vector = ORIGIN
     """The mount rotation that makes the arm's "up" the world's."""
     mount_from_base = Transform()
     """Where the base frame is, from the face that is bolted down."""
+    description = Description()
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain, hold: Hold | None = None) -> None:
         self.chain = chain
         self.joint_names = tuple(joint.name for joint in chain.joints)
-        self.takes_pose = len(chain.joints) >= 6
+        self.hold = hold or (WHOLE if len(chain.joints) >= 6 else POSITION)
+        self.takes_pose = self.hold is not POSITION
+        self.for_points: Arm = self
+        """The same arm, as it solves a point. If it takes a pose, it is given the orientation to keep."""
         self._zero_pose = (0.0,) * len(chain.joints)
+
+    def take_after(self, model: Arm) -> None:
+        """Copies what does not depend on how an arm is solved."""
+        self.family, self.posture_words, self.plane = model.family, model.posture_words, model.plane
+        self.upright_rpy, self.mount_from_base = model.upright_rpy, model.mount_from_base
+        self.description, self.hand_axis = model.description, model.hand_axis
 
     def forward(self, q: ArrayLike) -> np.ndarray:
         """The 4x4 pose of the hand in the base frame."""
@@ -59,10 +77,11 @@ class Arm(ABC):
         """Every solution for a point or a 4x4 pose, with angles in (−π, π]; none if it is out of reach.
 
         A joint that the target leaves free keeps its value from `seed`. So does the hand's orientation, when
-        an arm of six joints or more is given a point.
+        an arm that takes poses is given a point.
         """
         q = None if seed is None else inputs.joint_values("seed", seed, self.joint_names)
-        return self.solutions(self._goal(target, q), q or self._zero_pose)
+        arm, goal = self._goal(target, q)
+        return arm.solutions(goal, q or self._zero_pose)
 
     def closest(
         self, target: ArrayLike, current: ArrayLike, posture: str = "any", min_dexterity: float = 0.0
@@ -71,10 +90,12 @@ class Arm(ABC):
         q = inputs.joint_values("current", current, self.joint_names)
         rule = PostureRule.parse(posture, self.posture_words)
         rules = Rules(self.chain.bounds, rule, inputs.finite("min_dexterity", min_dexterity))
-        return choose(self, self._goal(target, q), q, rules)
+        return choose(*self._goal(target, q), q, rules)
 
     def solve_batch(self, targets: ArrayLike) -> BatchSolutions:
         """`solve` for each of n points or poses. Rows of `q` that are not `valid` hold zeros."""
+        if not self.for_points.takes_pose and self.takes_pose and inputs.finite_array("targets", targets).ndim == 2:
+            return self.for_points.solve_batch(targets)
         rows = inputs.poses(targets) if self.takes_pose else inputs.points(targets, self.plane is not None)
         q = np.zeros((len(rows), self.most_solutions, len(self.joint_names)))
         valid = np.zeros(q.shape[:2], dtype=bool)
@@ -93,7 +114,7 @@ class Arm(ABC):
 
     @abstractmethod
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
-        """Every solution, once each, in a stable order. Under six joints, only the goal's position counts."""
+        """Every solution, once each, in a stable order. Of the goal's rotation, only the `hold` counts."""
 
     @abstractmethod
     def posture_at(self, q: Sequence[float]) -> str:
@@ -102,13 +123,30 @@ class Arm(ABC):
     @abstractmethod
     def dexterity_at(self, q: Sequence[float]) -> float: ...
 
-    def offers(self, goal: Transform, seed: Joints, bounds: Bounds) -> Iterable[list[Solution]]:
-        """Solutions to choose from. A search offers more for as long as the ones before are turned down."""
+    def offers(self, goal: Transform, seed: Joints, bounds: Bounds, anchor: Joints | None) -> Iterable[list[Solution]]:
+        """Solutions to choose from. A search offers more for as long as the ones before are turned down.
+
+        `anchor` is where the arm was sent before. What the goal leaves open stays near that, so that it cannot drift.
+        """
         return [self.solutions(goal, seed)]
+
+    def follow(self, goal: Transform, here: Solution, anchor: Joints | None) -> list[Solution]:
+        """Solutions for a goal close by, with at least those that continue from `here`."""
+        return self.solutions(goal, here.q)
+
+    def turn_left(self, q: Joints, goal: Transform) -> float:
+        """The angle between the hand at q and what the arm makes of the goal's orientation."""
+        if self.pitch_weights:
+            return abs(wrap(sum(map(mul, self.pitch_weights, q)) - self.pitch))
+        return math.hypot(*self.hold.error(self.chain.skeleton(q), goal)[3:])
+
+    def rolls_over(self, q: Joints, current: Joints) -> bool:
+        """Whether a hand that `holds_pitch` would go the long way round to it."""
+        return abs(sum(w * (a - b) for w, a, b in zip(self.pitch_weights or (), q, current))) > math.pi + TIE
 
     def why_not(self, goal: Transform) -> Refusal:
         """The refusal for a goal that has no solution."""
-        distance = math.dist(goal.translation, self.chain.joints[0].origin.translation)
+        distance = math.dist(goal.translation, self.chain.start)
         if distance > self.reach:
             why = "; the arm reaches at most {reach:.3f} {reach.unit}{millimetre_hint}"
         else:
@@ -125,10 +163,13 @@ class Arm(ABC):
     @cached_property
     def reach(self) -> float:
         """The hand is never farther than this from the first joint's origin."""
-        joints = self.chain.joints
-        links = [*(joint.origin for joint in joints[1:]), self.chain.last_from_hand]
-        strokes = (max(abs(joint.lower), abs(joint.upper)) for joint in joints if joint.sliding)
-        return sum(math.hypot(*link.translation) for link in links) + sum(strokes)
+        links = [*(joint.origin for joint in self.chain.moving[1:]), self.chain.last_from_hand]
+        return sum(math.hypot(*link.translation) for link in links) + sum(self.chain.strokes())
+
+    @cached_property
+    def hand_axis(self) -> Vector:
+        """The way that the hand points, in its own frame."""
+        return hand_axis(self.chain)
 
     def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
         """Fills in the batch for the targets that a closed form solves all at once, and marks those left.
@@ -137,18 +178,31 @@ class Arm(ABC):
         """
         return np.ones(len(targets), dtype=bool)
 
-    def _goal(self, target: ArrayLike, seed: Joints | None) -> Transform:
+    def _goal(self, target: ArrayLike, seed: Joints | None) -> tuple[Arm, Transform]:
+        """The goal, and the arm that solves it."""
         position, rotation = inputs.point_or_pose(target, self.plane is not None)
-        if rotation is None and self.takes_pose:
+        if rotation is not None:
+            return self, Transform(rotation, position)
+        if self.for_points.takes_pose:
             if seed is None:
                 raise Ik2linkError("this arm needs a 4x4 pose, or a seed whose hand orientation it can keep")
             rotation = self.chain.skeleton(seed).hand.rotation
-        return Transform(rotation or NO_ROTATION, position)
+        return self.for_points, Transform(rotation or NO_ROTATION, position)
 
 
 def millimetre_hint(distance: float, reach: float) -> str:
     """Empty unless the target is far out, but a thousandth of it would be about right."""
     return "; this looks like millimetres, and targets are in metres" * (20 * reach < distance < 5000 * reach)
+
+
+def cannot_hold(angle: float, tolerance: float) -> Refusal:
+    return Refusal.of(
+        "orientation",
+        "the nearest orientation that the arm can hold there is {angle:.4f} {angle.unit} from the one asked for, "
+        "past orientation_tolerance {most:g} {most.unit}; turn the hand, or move the target",
+        angle=Quantity(angle, "rad"),
+        most=Quantity(tolerance, "rad"),
+    )
 
 
 def off_plane(height: float, tolerance: float) -> Refusal:

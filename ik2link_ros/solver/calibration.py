@@ -1,10 +1,10 @@
 """An arm in its drivers' terms: their joint names, their directions and their zeros."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from .arm import Arm
-from .chain import Bounds, Chain, Joint
+from .chain import Bounds, Chain, Joint, Mimic
 from .geometry import ORIGIN, Transform, along
 from .results import Joints, Refusal, Solution
 
@@ -16,12 +16,14 @@ class CalibratedArm(Arm):
     """
 
     def __init__(self, model: Arm, names: Sequence[str], signs: Joints, offsets: Joints) -> None:
-        joints = map(_calibrated, model.chain.joints, names, signs, offsets)
-        super().__init__(Chain(list(joints), model.chain.last_from_hand))
+        chain, terms = model.chain, dict(zip(model.joint_names, zip(names, signs, offsets)))
+        moving, off_chain = ([_calibrated(joint, terms) for joint in part] for part in (chain.moving, chain.off_chain))
+        super().__init__(Chain(moving, chain.last_from_tip, chain.tool, off_chain), model.hold)
+        self.take_after(model)
         self._model, self._signs, self._offsets = model, signs, offsets
-        self.family, self.most_solutions = model.family, model.most_solutions
-        self.posture_words, self.plane = model.posture_words, model.plane
-        self.upright_rpy, self.mount_from_base = model.upright_rpy, model.mount_from_base
+        self.most_solutions, self.redundant, self.holds_pitch = model.most_solutions, model.redundant, model.holds_pitch
+        if model.for_points is not model:
+            self.for_points = CalibratedArm(model.for_points, names, signs, offsets)
         if model.pitch_weights:
             self.pitch_weights = tuple(weight * sign for weight, sign in zip(model.pitch_weights, signs))
 
@@ -34,10 +36,21 @@ class CalibratedArm(Arm):
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
         return self._for_driver(self._model.solutions(goal, self.to_model(seed)))
 
-    def offers(self, goal: Transform, seed: Joints, bounds: Bounds) -> Iterator[list[Solution]]:
+    def offers(self, goal: Transform, seed: Joints, bounds: Bounds, anchor: Joints | None) -> Iterator[list[Solution]]:
         lowers, uppers = map(self.to_model, zip(*bounds))
         in_model = [(min(ends), max(ends)) for ends in zip(lowers, uppers)]
-        return map(self._for_driver, self._model.offers(goal, self.to_model(seed), in_model))
+        offers = self._model.offers(goal, self.to_model(seed), in_model, anchor and self.to_model(anchor))
+        return map(self._for_driver, offers)
+
+    def follow(self, goal: Transform, here: Solution, anchor: Joints | None) -> list[Solution]:
+        here = Solution(self.to_model(here.q), here.posture)
+        return self._for_driver(self._model.follow(goal, here, anchor and self.to_model(anchor)))
+
+    def turn_left(self, q: Joints, goal: Transform) -> float:
+        return self._model.turn_left(self.to_model(q), goal)
+
+    def rolls_over(self, q: Joints, current: Joints) -> bool:
+        return self._model.rolls_over(self.to_model(q), self.to_model(current))
 
     def posture_at(self, q: Sequence[float]) -> str:
         return self._model.posture_at(self.to_model(q))
@@ -52,7 +65,14 @@ class CalibratedArm(Arm):
         return [Solution(self.to_driver(q), posture) for q, posture in solutions]
 
 
-def _calibrated(joint: Joint, name: str, sign: float, offset: float) -> Joint:
+def _calibrated(joint: Joint, terms: Mapping[str, tuple[str, float, float]]) -> Joint:
+    """`terms` has each driven joint's new name, its sign and its offset."""
+    name, sign, offset = terms[joint.mimic.joint if joint.mimic else joint.name]
+    if mimic := joint.mimic:
+        return replace(
+            joint, mimic=Mimic(name, mimic.multiplier * sign, mimic.offset - mimic.multiplier * sign * offset)
+        )
     lower, upper = sorted((sign * joint.lower + offset, sign * joint.upper + offset))
-    origin = joint.origin @ joint.motion(-sign * offset)
-    return replace(joint, name=name, origin=origin, axis=along(ORIGIN, joint.axis, sign), lower=lower, upper=upper)
+    low, high = sorted(sign * end + offset for end in joint.soft_limits)
+    origin, axis = joint.origin @ joint.motion(-sign * offset), along(ORIGIN, joint.axis, sign)
+    return replace(joint, name=name, origin=origin, axis=axis, lower=lower, upper=upper, soft_limits=(low, high))

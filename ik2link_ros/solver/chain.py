@@ -4,13 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from .geometry import NO_ROTATION, Plane, Transform, Vector, cross, dot, unit
+from .geometry import NO_ROTATION, ORIGIN, Plane, Transform, Vector, cross, dot, unit
 
 Bounds = Sequence[tuple[float, float]]
 """The lowest and highest position of each joint; infinite where there is no limit."""
+
+
+NO_TOOL = Transform()
+
+
+class Mimic(NamedTuple):
+    """A joint that a linkage moves: its value is multiplier × the driven joint's + offset."""
+
+    joint: str
+    multiplier: float
+    offset: float
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,15 @@ class Joint:
     lower: float = -math.inf
     upper: float = math.inf
     max_velocity: float = math.inf
+    soft_limits: tuple[float, float] = (-math.inf, math.inf)
+    mimic: Mimic | None = None
+    geared: bool = False
+    """A whole turn of it leaves a joint that mimics it somewhere else."""
+
+    @cached_property
+    def wraps(self) -> bool:
+        """Whether a whole turn of it leaves the arm as it was."""
+        return not (self.sliding or self.geared)
 
     @property
     def unit(self) -> str:
@@ -41,18 +62,37 @@ class Skeleton(NamedTuple):
     """The chain at one pose, in the base frame."""
 
     points: list[Vector]
-    """Each joint's origin (for a sliding joint, the end that slides), then the hand."""
+    """Each moving joint's origin (for a sliding joint, the end that slides), then the hand."""
     axes: list[Vector]
     hand: Transform
 
 
 class Chain:
-    """Joints from the base outward, and the hand on the last link."""
+    """Joints from the base outward, the arm's own tip on the last link, and the hand at the end of any tool.
 
-    def __init__(self, joints: Sequence[Joint], last_from_hand: Transform) -> None:
-        self.joints = tuple(joints)
-        self.last_from_hand = last_from_hand
-        self.bounds: Bounds = tuple((joint.lower, joint.upper) for joint in joints)
+    `moving` holds every joint on the way, and `joints` those that are driven: the two differ only in a linkage.
+    `off_chain` are the driven joints that lie elsewhere, and move the chain through its mimics.
+    """
+
+    def __init__(
+        self,
+        moving: Sequence[Joint],
+        last_from_tip: Transform,
+        tool: Transform = NO_TOOL,
+        off_chain: Sequence[Joint] = (),
+    ) -> None:
+        self.moving, self.off_chain = tuple(moving), tuple(off_chain)
+        self.last_from_tip, self.tool = last_from_tip, tool
+        self.last_from_hand = last_from_tip @ tool
+        self.start = moving[0].origin.translation
+
+        self.joints = _driven(self.moving, self.off_chain)
+        self.bounds: Bounds = tuple((joint.lower, joint.upper) for joint in self.joints)
+        self.is_linkage = any(joint.mimic for joint in moving)
+        places = {joint.name: index for index, joint in enumerate(self.joints)}
+        mimics = (joint.mimic or Mimic(joint.name, 1.0, 0.0) for joint in moving)
+        self.couplings = [(places[name], multiplier, offset) for name, multiplier, offset in mimics]
+        """For each moving joint: the index of the driven joint that moves it, a multiplier and an offset."""
 
         self.links: list[Transform] = []
         """From the base to the first joint, from each joint to the next, and from the last to the hand.
@@ -60,16 +100,27 @@ class Chain:
         Each joint's frame is turned so that the joint works along z, which makes a step of `skeleton` cheap.
         """
         undo = Transform()
-        for joint in joints:
+        for joint in moving:
             onto_axis = Transform.z_onto(joint.axis)
             self.links.append(undo @ joint.origin @ onto_axis)
             undo = onto_axis.inverse()
-        self.links.append(undo @ last_from_hand)
-        slides = [*(joint.sliding for joint in joints), False]
+        self.links.append(undo @ self.last_from_hand)
+        slides = [*(joint.sliding for joint in moving), False]
         self._steps = [(*link.rotation, *link.translation, slide) for link, slide in zip(self.links, slides)]
+
+    def with_tool(self, tool: Transform) -> Chain:
+        return Chain(self.moving, self.last_from_tip, tool, self.off_chain)
+
+    def placed(self, frame_from_base: Transform) -> Chain:
+        """The same chain, in another frame."""
+        first, *others = self.moving
+        moving = [replace(first, origin=frame_from_base @ first.origin), *others]
+        return Chain(moving, self.last_from_tip, self.tool, self.off_chain)
 
     def skeleton(self, q: Sequence[float]) -> Skeleton:
         """Forward kinematics."""
+        if self.is_linkage:
+            q = [multiplier * q[index] + offset for index, multiplier, offset in self.couplings]
         a, b, c, d, e, f, g, h, i = NO_ROTATION
         x = y = z = 0.0
         points, axes = [], []
@@ -91,39 +142,69 @@ class Chain:
             axes.append((c, f, i))
         return Skeleton(points, axes[:-1], Transform((a, b, c, d, e, f, g, h, i), (x, y, z)))
 
+    def outline(self, q: Sequence[float]) -> list[Vector]:
+        """The points of the skeleton, with the arm's own tip before the hand where a tool parts the two."""
+        points, _, hand = self.skeleton(q)
+        if self.tool.translation != ORIGIN:
+            points.insert(-1, hand.apply(self.tool.inverse().translation))
+        return points
+
+    def offsets(self) -> list[Vector]:
+        """The step to each point of the outline from the one before, in the frame of the link that holds it."""
+        steps = [*(joint.origin.translation for joint in self.moving), self.last_from_tip.translation]
+        return steps + [self.last_from_tip.rotate(self.tool.translation)] * (self.tool.translation != ORIGIN)
+
+    def strokes(self, bounds: Bounds | None = None) -> list[float]:
+        """How far each moving joint slides from its zero, at most."""
+        bounds = bounds or self.bounds
+        return [
+            max(abs(multiplier * end + offset) for end in bounds[index]) if joint.sliding else 0.0
+            for joint, (index, multiplier, offset) in zip(self.moving, self.couplings)
+        ]
+
     def plane(self) -> Plane | None:
         """The plane that the hand stays in, if all joints turn about its normal or slide across it."""
         _, axes, hand = self.skeleton([0.0] * len(self.joints))
-        turning = [axis for joint, axis in zip(self.joints, axes) if not joint.sliding]
+        turning = [axis for joint, axis in zip(self.moving, axes) if not joint.sliding]
         crossings = (cross(a, b) for a in axes for b in axes)
         normal = turning[0] if turning else max(crossings, key=lambda n: math.hypot(*n))
         if math.hypot(*normal) < 1e-6:
             return None
         normal = unit(normal)
-        for joint, axis in zip(self.joints, axes):
+        for joint, axis in zip(self.moving, axes):
             if (abs(dot(axis, normal)) if joint.sliding else math.hypot(*cross(axis, normal))) > 3e-10:
                 return None
         return Plane(normal, dot(normal, hand.translation))
 
     def levers(self, bounds: Bounds | None = None) -> list[list[float]]:
-        """`levers[p][j]` bounds how far point p of the skeleton moves for a unit move of joint j.
+        """`levers[p][j]` bounds how far point p of the outline moves for a unit move of driven joint j.
 
         It holds at every pose with the sliding joints inside `bounds`.
         """
-        offsets = [*(joint.origin.translation for joint in self.joints), self.last_from_hand.translation]
-        strokes = [
-            max(abs(lower), abs(upper)) if joint.sliding else 0.0
-            for joint, (lower, upper) in zip(self.joints, bounds or self.bounds)
-        ]
+        offsets, strokes = self.offsets(), self.strokes(bounds)
 
         def lever(point: int, index: int) -> float:
-            joint = self.joints[index]
+            joint = self.moving[index]
             if joint.sliding:
                 return float(point >= index)
             if point <= index:
                 return 0.0
             first, *rest = offsets[index + 1 : point + 1]
+            if rest and index == len(self.moving) - 1:
+                first, rest = self.last_from_hand.translation, []  # a tool is one piece with the last link
             off_axis = math.hypot(*cross(joint.axis, first))
             return off_axis + sum(math.hypot(*link) for link in rest) + sum(strokes[index + 1 : point + 1])
 
-        return [[lever(p, j) for j in range(len(self.joints))] for p in range(len(offsets))]
+        levers = [[0.0] * len(self.joints) for _ in offsets]
+        for point, row in enumerate(levers):
+            for index, (driven, multiplier, _) in enumerate(self.couplings):
+                row[driven] += abs(multiplier) * lever(point, index)
+        return levers
+
+
+def _driven(moving: Sequence[Joint], off_chain: Sequence[Joint]) -> tuple[Joint, ...]:
+    """From the base outward. One that is off the chain takes the place of the first joint that mimics it."""
+    elsewhere = {joint.name: joint for joint in off_chain}
+    geared = {j.mimic.joint for j in moving if j.mimic and (j.sliding or j.mimic.multiplier % 1.0)}
+    found = (elsewhere.pop(joint.mimic.joint, None) if joint.mimic else joint for joint in moving)
+    return tuple(replace(joint, geared=True) if joint.name in geared else joint for joint in found if joint)

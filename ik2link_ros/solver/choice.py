@@ -56,16 +56,17 @@ def choose(
     veto: Veto | None = None,
     only: Solution | None = None,
     refused: list[tuple[Solution, Refusal]] | None = None,
+    anchor: Joints | None = None,
 ) -> Solution | Refusal:
     """The allowed solution with the smallest largest joint move.
 
     If there is none, the refusal is that of the solution that cleared the most hurdles. The veto is asked
     about the closest candidates first, and the first that it lets pass is the answer. With `only`, no other
-    solution is considered. Those that are turned down are added to `refused`.
+    solution is considered. Those that are turned down are added to `refused`. For `anchor`, see `Arm.offers`.
     """
     rules = rules.seen_from(arm, current)
     refused = [] if refused is None else refused
-    for solutions in [[only]] if only else arm.offers(goal, current, rules.bounds):
+    for solutions in [[only]] if only else arm.offers(goal, current, rules.bounds, anchor):
         allowed = []
         for solution in solutions:
             verdict = admit(arm, solution, current, rules)
@@ -73,7 +74,7 @@ def choose(
                 refused.append((solution, verdict))
             else:
                 allowed.append(verdict)
-        rounds = _level_rounds(arm, allowed, current, rules.bounds, refused) if arm.pitch_weights else [allowed[:]]
+        rounds = _level_rounds(arm, allowed, current, rules.bounds, refused) if arm.holds_pitch else [allowed[:]]
         for candidates in rounds:
             while candidates:
                 best = candidates.pop(_closest(candidates, current))
@@ -93,7 +94,7 @@ def admit(arm: Arm, solution: Solution, current: Joints, rules: Rules) -> Soluti
     """The solution, each joint shifted by whole turns to be nearest `current`, or the rule that it breaks."""
     q = []
     for joint, value, now, (lower, upper) in zip(arm.chain.joints, solution.q, current, rules.bounds):
-        if not joint.sliding:
+        if joint.wraps:
             value += math.tau * round((now - value) / math.tau)
         if not lower <= value <= upper:
             inside = _shift_inside(joint, value, lower, upper)
@@ -128,7 +129,7 @@ def outside_limits(joint: Joint, value: float, lower: float, upper: float) -> Re
 
 
 def _shift_inside(joint: Joint, value: float, lower: float, upper: float) -> float | None:
-    if not joint.sliding:
+    if joint.wraps:
         if value < lower:
             value += math.tau * math.ceil((lower - TIE - value) / math.tau)
         else:
@@ -152,17 +153,12 @@ def _level_rounds(
     arm: Arm, allowed: list[Solution], current: Joints, bounds: Bounds, refused: list[tuple[Solution, Refusal]]
 ) -> Iterator[list[Solution]]:
     """The candidates; then, as a last resort, the long ways round that keep a level hand from rolling."""
-    rolling = [solution for solution in allowed if _rolls_over(arm, solution.q, current)]
+    rolling = [solution for solution in allowed if arm.rolls_over(solution.q, current)]
     yield [solution for solution in allowed if solution not in rolling]
     if rolling:
         refusal = Refusal("joint_limits", "within its limits the arm would roll the hand over")
         refused += [(solution, refusal) for solution in rolling]
         yield [way for solution in rolling for way in _other_ways_round(arm, solution, current, bounds)]
-
-
-def _rolls_over(arm: Arm, q: Joints, current: Joints) -> bool:
-    weights = arm.pitch_weights
-    return weights is not None and abs(sum(w * (a - b) for w, a, b in zip(weights, q, current))) > math.pi + TIE
 
 
 def _other_ways_round(arm: Arm, solution: Solution, current: Joints, bounds: Bounds) -> list[Solution]:
@@ -173,11 +169,11 @@ def _other_ways_round(arm: Arm, solution: Solution, current: Joints, bounds: Bou
     ):
         other = value - math.copysign(math.tau, value - now)
         # A joint that only spins the hand on the spot gets round nothing.
-        helps = not joint.sliding and lever > TIE and lower <= other <= upper
+        helps = joint.wraps and lever > TIE and lower <= other <= upper
         options.append((value, other) if helps else (value,))
     # A joint that has far to go already has the least far to go the other way.
     reversible = sorted((abs(values[1] - current[k]), k) for k, values in enumerate(options) if len(values) > 1)
     for _, k in reversible[_MOST_REVERSED:]:
         options[k] = options[k][:1]
     ways = itertools.islice(itertools.product(*options), 1, None)
-    return [Solution(q, solution.posture) for q in ways if not _rolls_over(arm, q, current)]
+    return [Solution(q, solution.posture) for q in ways if not arm.rolls_over(q, current)]

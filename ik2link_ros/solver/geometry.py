@@ -15,6 +15,8 @@ Rotation = tuple[float, ...]
 """A 3x3 matrix, row by row."""
 
 ORIGIN: Vector = (0.0, 0.0, 0.0)
+X: Vector = (1.0, 0.0, 0.0)
+Y: Vector = (0.0, 1.0, 0.0)
 Z: Vector = (0.0, 0.0, 1.0)
 NO_ROTATION: Rotation = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
@@ -60,6 +62,10 @@ def unit(a: Vector) -> Vector:
     return along(ORIGIN, a, 1.0 / math.hypot(*a))
 
 
+def angle_between(a: Vector, b: Vector) -> float:
+    return math.atan2(math.hypot(*cross(a, b)), dot(a, b))
+
+
 class Transform(NamedTuple):
     """A rigid transform. One named `a_from_b` takes coordinates in frame b to frame a."""
 
@@ -103,6 +109,13 @@ class Transform(NamedTuple):
         x = unit(cross((0.0, 1.0, 0.0) if abs(axis[1]) < 0.9 else (0.0, 0.0, 1.0), axis))
         y = cross(axis, x)
         return Transform((x[0], y[0], axis[0], x[1], y[1], axis[1], x[2], y[2], axis[2]))
+
+    @staticmethod
+    def swing(start: Vector, end: Vector) -> Transform:
+        """The least turn that takes one unit vector to another."""
+        normal = cross(start, end)
+        axis = unit(normal) if math.hypot(*normal) > 1e-12 else Transform.z_onto(start).rotate(X)
+        return Transform.about(axis, angle_between(start, end))
 
     def rotate(self, vector: Vector) -> Vector:
         a, b, c, d, e, f, g, h, i = self.rotation

@@ -44,6 +44,14 @@ def finite_array(name: str, values: Any) -> np.ndarray:
     return array
 
 
+def vector(name: str, values: Any) -> Vector:
+    array = finite_array(name, values)
+    if array.shape != (3,) or np.abs(array).max() > 1e4:
+        raise Ik2linkError(f"{name} needs three numbers of at most 10000, not {values!r}")
+    x, y, z = array.tolist()
+    return x, y, z
+
+
 def joint_values(name: str, values: Any, joint_names: Sequence[str]) -> Joints:
     array = finite_array(name, values)
     if array.shape != (len(joint_names),):

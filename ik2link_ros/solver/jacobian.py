@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,18 +10,27 @@ from .chain import Bounds, Chain, Skeleton
 from .geometry import Transform, minus
 from .results import Joints
 
+MOST_MISFIT = 0.01
+"""A chain that is this near an ideal arm is solved by way of it. It lets through π written as 3.14."""
+
 
 def jacobian(chain: Chain, skeleton: Skeleton, with_rotation: bool) -> np.ndarray:
-    """One row for each joint: the hand's velocity for a unit speed of that joint, then its spin."""
+    """One row for each driven joint: the hand's velocity for a unit speed of that joint, then its spin."""
     hx, hy, hz = skeleton.hand.translation
     rows = []
-    for joint, (px, py, pz), (x, y, z) in zip(chain.joints, skeleton.points, skeleton.axes):
+    for joint, (px, py, pz), (x, y, z) in zip(chain.moving, skeleton.points, skeleton.axes):
         if joint.sliding:
             rows.append((x, y, z, 0.0, 0.0, 0.0))
         else:
             dx, dy, dz = hx - px, hy - py, hz - pz
             rows.append((y * dz - z * dy, z * dx - x * dz, x * dy - y * dx, x, y, z))
-    return np.array(rows)[:, : 6 if with_rotation else 3]
+    moving = np.array(rows)[:, : 6 if with_rotation else 3]
+    if not chain.is_linkage:
+        return moving
+    driven = np.zeros((len(chain.joints), moving.shape[1]))
+    for row, (index, multiplier, _) in zip(moving, chain.couplings):
+        driven[index] += multiplier * row
+    return driven
 
 
 def pose_error(hand: Transform, goal: Transform) -> tuple[float, ...]:
@@ -41,11 +50,18 @@ def pose_error(hand: Transform, goal: Transform) -> tuple[float, ...]:
     return (*minus(goal.translation, hand.translation), x * scale, y * scale, z * scale)
 
 
+def misfit(chain: Chain, ideal_hand: Callable[[Sequence[float]], Transform]) -> float:
+    """How far the chain's hand is from an ideal arm's, in metres and radians, at the worst of some poses."""
+    generator = random.Random(0)
+    poses = ([generator.uniform(-math.pi, math.pi) for _ in chain.joints] for _ in range(24))
+    return max(math.hypot(*pose_error(ideal_hand(q), chain.skeleton(q).hand)) for q in poses)
+
+
 def random_joints(bounds: Bounds, chain: Chain, generator: random.Random) -> Joints:
     """Joint values spread evenly inside the bounds, over at most one turn."""
     q = []
     for joint, (lower, upper) in zip(chain.joints, bounds):
-        if not joint.sliding and upper - lower > math.tau:
+        if (joint.wraps and upper - lower > math.tau) or math.isinf(upper - lower):
             lower = min(max(lower, -math.pi), upper - math.tau)
             upper = lower + math.tau
         q.append(generator.uniform(lower, upper))

@@ -34,7 +34,7 @@ class Stage:
 
         # A third link that holds its pitch only shifts the ring that the wrist reaches.
         pose = settings.rest_pose
-        tip = -2 if arm.pitch_weights else -1
+        tip = len(pose) - 1 if arm.pitch_weights else -1
         self.outer = _extreme(settings, lambda q: self._radius(q, tip))
         self.inner = -_extreme(settings, lambda q: -self._radius(q, tip))
         wrist, hand = (self.stage_from_world.apply(self.points(pose)[index]) for index in (tip, -1))
@@ -57,7 +57,7 @@ class Stage:
 
     def points(self, q: Joints) -> list[Vector]:
         """The arm's joints and hand, in the world."""
-        return list(map(self.settings.world_from_base.apply, self.settings.arm.chain.skeleton(q).points))
+        return list(map(self.settings.world_from_base.apply, self.settings.arm.chain.outline(q)))
 
     def hand(self, q: Joints) -> Transform:
         return self.settings.world_from_base @ self.settings.arm.chain.skeleton(q).hand

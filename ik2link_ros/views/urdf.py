@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from ..control.settings import Settings
+from ..solver.chain import Joint
 from ..solver.geometry import ORIGIN, Transform, Vector, along, unit
 
 _COLOURS = {"link": "0.88 0.89 0.92 1", "joint": "0.25 0.45 0.75 1", "hand": "1 0.62 0.1 1"}
@@ -19,9 +20,9 @@ def thickness(settings: Settings) -> float:
 
 
 def link_names(settings: Settings) -> list[str]:
-    """The link that each joint moves, and then the hand."""
-    taken = [settings.world_frame, settings.base_frame]
-    for name in (*(f"{joint}_link" for joint in settings.arm.joint_names), "hand"):
+    """The link that each moving joint moves, then each joint off the chain, and then the hand."""
+    chain, taken = settings.arm.chain, [settings.world_frame, settings.base_frame]
+    for name in (*(f"{joint.name}_link" for joint in (*chain.moving, *chain.off_chain)), "hand"):
         taken.append(_unlike(name, taken))
     return taken[2:]
 
@@ -33,32 +34,51 @@ def robot_description(settings: Settings) -> str:
     robot = Element("robot", name="ik2link_arm")
     SubElement(robot, "link", name=settings.world_frame)
     base = SubElement(robot, "link", name=settings.base_frame)
-    _rod(base, settings.arm.mount_from_base.inverse().translation, chain.joints[0].origin.translation, 1.5 * radius)
-    mount = _unlike("mount", settings.arm.joint_names)
+    _rod(base, settings.arm.mount_from_base.inverse().translation, chain.start, 1.5 * radius)
+    names = [joint.name for joint in (*chain.moving, *chain.off_chain)]
+    mount = _unlike("mount", names)
     _joint(robot, mount, "fixed", settings.world_frame, settings.base_frame, settings.world_from_base)
 
-    parents = [settings.base_frame, *links]
-    onward = [*(joint.origin for joint in chain.joints[1:]), chain.last_from_hand]
-    for index, (joint, (lower, upper)) in enumerate(zip(chain.joints, settings.rules.bounds)):
-        link = SubElement(robot, "link", name=links[index])
-        _rod(link, ORIGIN, onward[index].translation, radius)
+    for joint, parent, name, onward in zip(chain.moving, [settings.base_frame, *links], links, chain.offsets()[1:]):
+        link = SubElement(robot, "link", name=name)
+        _rod(link, ORIGIN, onward, radius)
         if joint.sliding:
-            _rod(link, along(ORIGIN, joint.axis, -upper), ORIGIN, 0.7 * radius)
+            _rod(link, along(ORIGIN, joint.axis, -_bounds(joint, settings)[1]), ORIGIN, 0.7 * radius)
         hub = 1.3 * radius
         _rod(link, along(ORIGIN, joint.axis, -hub), along(ORIGIN, joint.axis, hub), 1.4 * radius, "joint")
-
-        endless = math.isinf(lower) and math.isinf(upper)
-        kind = "prismatic" if joint.sliding else "continuous" if endless else "revolute"
-        element = _joint(robot, joint.name, kind, parents[index], links[index], joint.origin)
-        SubElement(element, "axis", xyz=_numbers(joint.axis))
-        limit = SubElement(element, "limit", effort="0", velocity=repr(settings.limits.velocity[index]))
-        if not endless:
-            limit.attrib |= {"lower": repr(max(lower, -_NO_LIMIT)), "upper": repr(min(upper, _NO_LIMIT))}
+        _moving_joint(robot, joint, parent, name, settings)
+    tool_radius = settings.scene.tool_radius or 0.5 * radius
+    _rod(link, chain.last_from_tip.translation, chain.last_from_hand.translation, tool_radius, "hand")
+    for joint, unseen in zip(chain.off_chain, links[len(chain.moving) :]):
+        SubElement(robot, "link", name=unseen)
+        _moving_joint(robot, joint, settings.base_frame, unseen, settings)
 
     _visual(SubElement(robot, "link", name=hand), Transform(), "hand", "sphere", radius=1.25 * radius)
-    _joint(robot, _unlike("hand_mount", settings.arm.joint_names), "fixed", links[-1], hand, chain.last_from_hand)
+    _joint(robot, _unlike("hand_mount", names), "fixed", name, hand, chain.last_from_hand)
     ElementTree.indent(robot)
     return '<?xml version="1.0"?>\n' + ElementTree.tostring(robot, encoding="us-ascii").decode() + "\n"
+
+
+def _bounds(joint: Joint, settings: Settings) -> tuple[float, float]:
+    driven, multiplier, offset = joint.mimic or (joint.name, 1.0, 0.0)
+    ends = settings.rules.bounds[settings.arm.joint_names.index(driven)] if multiplier else (0.0, 0.0)
+    lower, upper = sorted(multiplier * end + offset for end in ends)
+    return lower, upper
+
+
+def _moving_joint(robot: Element, joint: Joint, parent: str, child: str, settings: Settings) -> None:
+    lower, upper = _bounds(joint, settings)
+    endless = math.isinf(lower) and math.isinf(upper)
+    kind = "prismatic" if joint.sliding else "continuous" if endless else "revolute"
+    element = _joint(robot, joint.name, kind, parent, child, joint.origin)
+    SubElement(element, "axis", xyz=_numbers(joint.axis))
+    driven, multiplier, offset = joint.mimic or (joint.name, 1.0, 0.0)
+    velocity = abs(multiplier) * settings.limits.velocity[settings.arm.joint_names.index(driven)]
+    limit = SubElement(element, "limit", effort="0", velocity=repr(velocity))
+    if not endless:
+        limit.attrib |= {"lower": repr(max(lower, -_NO_LIMIT)), "upper": repr(min(upper, _NO_LIMIT))}
+    if joint.mimic:
+        SubElement(element, "mimic", joint=driven, multiplier=repr(multiplier), offset=repr(offset))
 
 
 def _joint(robot: Element, name: str, kind: str, parent: str, child: str, origin: Transform) -> Element:

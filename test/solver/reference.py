@@ -50,7 +50,7 @@ def robot(*parts, root="base_link"):
 
 def catalogue_urdf(model, digits=17):
     """A catalogue model as a URDF from base_link to tool0, with its angles rounded."""
-    lines = (ROOT / "ik2link_ros/solver/sources/yaskawa.csv").read_text().splitlines()
+    lines = (ROOT / "ik2link_ros/solver/sources/makers/yaskawa.csv").read_text().splitlines()
     parts, parent = [], "base_link"
     for name, frame, *figures in csv.reader(line for line in lines if not line.startswith("#")):
         if name == model and frame != "base":

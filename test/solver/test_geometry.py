@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ def test_angles_and_quaternions_come_back_whole(a):
 
 @given(st.lists(joints, min_size=3, max_size=3), transforms, points, points)
 def test_a_chain_is_the_product_of_its_joints_and_its_levers_bound_its_travel(joints, hand, q, other):
-    chain, product = Chain(joints, hand), Transform()
+    chain, product = Chain([replace(joint, name=str(k)) for k, joint in enumerate(joints)], hand), Transform()
     for joint, value in zip(joints, q):
         product = product @ joint.origin @ joint.motion(value)
     assert chain.skeleton(q).hand.matrix() == pytest.approx((product @ hand).matrix())

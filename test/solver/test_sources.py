@@ -45,7 +45,7 @@ def test_a_planar_pair_gets_the_closed_form():
         ("rrbot", "two links"),
         ("gp7_ros1", "spherical"),
         ("abb_irb2400", "spherical"),
-        ("ur5e", "offset"),
+        ("ur5e", "three parallel"),
         ("xarm6", "offset"),
         ("scara", "search"),
     ],

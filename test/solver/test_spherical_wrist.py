@@ -7,7 +7,6 @@ from solver.reference import PUMA, catalogue_urdf, checked_solutions, gap, kinem
 
 from ik2link_ros.solver import make_arm
 from ik2link_ros.solver.chain import Chain
-from ik2link_ros.solver.factory import catalogue_names
 from ik2link_ros.solver.geometry import Transform
 from ik2link_ros.solver.recognition import recognise
 
@@ -36,8 +35,10 @@ def test_a_catalogue_arm_has_the_makers_frames_and_limits():
 
 
 def test_families_are_told_apart_by_geometry():
-    offset = [name for name in catalogue_names() if "spherical" not in make_arm(name).family]
-    assert offset == ["hc10", "hc10dt", "hc10dt_b10", "hc10dtp_b00"]
+    families = {name: make_arm(name).family for name in ("gp8", "irb2400", "kr13_r900_3", "hc10", "crx10ia", "ur3e")}
+    assert [name for name in families if "spherical" in families[name]] == ["gp8", "irb2400", "kr13_r900_3"]
+    assert [name for name in families if "offset" in families[name]] == ["hc10", "crx10ia"]
+    assert "three parallel" in families["ur3e"]
     assert make_arm("dh", **PUMA).family == GP7.family
 
 

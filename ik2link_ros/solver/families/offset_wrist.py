@@ -65,16 +65,29 @@ class OffsetWrist(SixAxis):
         ]
 
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
-        if math.dist(goal.translation, self.chain.joints[0].origin.translation) > self.reach + EXACT:
+        return self._eliminated(goal, seed, [])
+
+    def follow(self, goal: Transform, here: Solution, anchor: Joints | None) -> list[Solution]:
+        """Away from singular poses only one solution continues, and Newton's method finds it far sooner."""
+        q, converged = self._newton.polish(np.array([here.q]), goal.matrix(), most_steps=6)
+        if converged[0] and self._anatomy.postures(q.tolist(), goal) == [here.posture]:
+            return [Solution(tuple(q[0].tolist()), here.posture)]
+        return self.solutions(goal, here.q)
+
+    def _eliminated(self, goal: Transform, seed: Joints, rough: list[Solution]) -> list[Solution]:
+        """`rough` are solutions of an arm that is nearly this one."""
+        if math.dist(goal.translation, self.chain.start) > self.reach + EXACT:
             return []
+        # An elimination can overlook a curve of solutions, so it must account for any that are known.
+        known = np.reshape([q for q, _ in rough] + [seed] * (self._miss(seed, goal) <= EXACT), (-1, 6))
         upright = math.hypot(*cross(goal.rotate(self._last_axis), self._first_axis)) < _UPRIGHT
         for elimination in self._upright_tries if upright else self._tries:
-            if (q := self._beyond_doubt(elimination, goal)) is not None:
+            if (q := self._beyond_doubt(elimination, goal)) is not None and _accounts_for(q, known):
                 return self._in_words(q, goal)
 
         roots = (elimination.roots(goal, sure=False) for elimination in (*self._tries, *self._pool))
         starts = [part for found in roots if found for part in found]
-        q = distinct_solutions(self._newton, np.vstack([seed, *starts]), goal.matrix(), seed)
+        q = distinct_solutions(self._newton, np.vstack([seed, known, *starts]), goal.matrix(), seed)
         # Only points of a curve of solutions can be too many, and those come last.
         return self._keeping_seed(self._in_words(q[: self.most_solutions], goal), goal, seed)
 
@@ -116,6 +129,11 @@ class OffsetWrist(SixAxis):
         last = goal @ self.chain.links[6].inverse()
         down = self.chain.links[0] @ Transform.from_rpy(rpy=(math.pi, 0.0, last.rpy()[2]))
         return Transform(down.rotation, last.translation) @ self.chain.links[6]
+
+
+def _accounts_for(q: np.ndarray, known: np.ndarray) -> bool:
+    """Whether each known row has a solution near it, in the joints that even a singular pose mostly fixes."""
+    return not len(known) or bool((np.abs(wrap_all(known[:, None, :3] - q[:, :3])) < 0.2).all(axis=2).any(axis=1).all())
 
 
 def _alike(rows: np.ndarray, others: np.ndarray) -> np.ndarray:

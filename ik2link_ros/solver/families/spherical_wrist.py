@@ -8,6 +8,7 @@ import numpy as np
 
 from ..chain import Chain
 from ..geometry import Transform
+from ..jacobian import misfit
 from ..results import BatchSolutions, Joints, Quantity, Refusal, Solution
 from ..six_axis.base import SixAxis, is_six_axis
 from ..six_axis.closed_form import ClosedForm
@@ -30,7 +31,7 @@ class SphericalWrist(SixAxis):
     @staticmethod
     def recognise(chain: Chain) -> SphericalWrist | None:
         ideal = IdealWrist.fit(chain) if is_six_axis(chain) else None
-        return SphericalWrist(chain, ideal) if ideal and ideal.misfit(chain) <= _PERFECT_FIT else None
+        return SphericalWrist(chain, ideal) if ideal and misfit(chain, ideal.hand) <= _PERFECT_FIT else None
 
     def __init__(self, chain: Chain, ideal: IdealWrist) -> None:
         super().__init__(chain)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import inputs
 from ..arm import Arm, off_plane
-from ..chain import Chain, Joint
+from ..chain import NO_TOOL, Chain, Joint
 from ..geometry import Plane, Transform, Z, wrap, wrap_all
 from ..posture import ELBOW
 from ..results import BatchSolutions, Joints, Refusal, Solution
@@ -25,23 +25,25 @@ class ThreeLink(Arm):
     family = "three links in a plane, the last at a set pitch"
     most_solutions = 2
     posture_words = ELBOW
-    plane: Plane = Plane(Z, 0.0)
+    plane: Plane
     pitch_weights = (1.0, 1.0, 1.0)
+    holds_pitch = True
     upright_rpy = (math.pi / 2, 0.0, 0.0)
 
-    def __init__(self, l1: float, l2: float, l3: float, pitch: float = 0.0) -> None:
+    def __init__(self, l1: float, l2: float, l3: float, pitch: float = 0.0, tool: Transform = NO_TOOL) -> None:
         self._l1, self._l2, l3 = inputs.length("l1", l1), inputs.length("l2", l2), inputs.length("l3", l3)
-        self._pitch = inputs.finite("pitch", pitch)
-        self._out, self._up = l3 * math.cos(self._pitch), l3 * math.sin(self._pitch)
+        self.pitch = inputs.finite("pitch", pitch)
         joints = [Joint("shoulder", Transform(), Z), hinge("elbow", self._l1, Z), hinge("wrist", self._l2, Z)]
-        super().__init__(Chain(joints, Transform(translation=(l3, 0.0, 0.0))))
+        super().__init__(Chain(joints, Transform(translation=(l3, 0.0, 0.0)), tool))
+        to_hand = Transform.from_rpy(rpy=(0.0, 0.0, self.pitch)).rotate(self.chain.last_from_hand.translation)
+        self._out, self._up, self.plane = *to_hand[:2], Plane(Z, to_hand[2])
 
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
         x, y, z = goal.translation
-        if abs(z) > RIM:
+        if abs(z - self.plane.offset) > RIM:
             return []
         return [
-            Solution((shoulder, elbow, wrap(self._pitch - shoulder - elbow)), elbow_word(elbow))
+            Solution((shoulder, elbow, wrap(self.pitch - shoulder - elbow)), elbow_word(elbow))
             for shoulder, elbow in bend(self._l1, self._l2, x - self._out, y - self._up, seed[0])
         ]
 
@@ -53,13 +55,13 @@ class ThreeLink(Arm):
 
     def why_not(self, goal: Transform) -> Refusal:
         x, y, z = goal.translation
-        if abs(z) > RIM:
-            return off_plane(z, RIM)
+        if abs(z - self.plane.offset) > RIM:
+            return off_plane(z - self.plane.offset, RIM)
         distance = math.hypot(x - self._out, y - self._up)
         return outside_ring(self._l1, self._l2, distance, "at this pitch, the wrist's place for the target")
 
     def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
         x, y, z = targets.T
         q, reached, on_rim = bend_many(self._l1, self._l2, x - self._out, y - self._up)
-        fill(batch, with_wrist(q, self._pitch), reached & (np.abs(z) <= RIM))
+        fill(batch, with_wrist(q, self.pitch), reached & (np.abs(z - self.plane.offset) <= RIM))
         return on_rim

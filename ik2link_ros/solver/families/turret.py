@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import inputs
 from ..arm import Arm
-from ..chain import Chain, Joint
+from ..chain import NO_TOOL, Chain, Joint
 from ..geometry import Transform, Z, wrap, wrap_all
 from ..posture import ELBOW, SIDE
 from ..results import BatchSolutions, Joints, Refusal, Solution
@@ -15,6 +15,9 @@ from .two_link import RIM, bend, bend_many, elbow_word, fill, hinge, outside_rin
 
 LIFT = (0.0, -1.0, 0.0)
 """A positive turn about this axis lifts a link that points along x."""
+
+Facing = tuple[float, float, str]
+"""A yaw that brings a point into the arm's plane, how far in front it then is, and the word for that side."""
 
 
 class Turret(Arm):
@@ -24,9 +27,13 @@ class Turret(Arm):
     most_solutions = 4
     posture_words = SIDE + ELBOW
 
-    def __init__(self, l1: float, l2: float) -> None:
+    def __init__(self, l1: float, l2: float, tool: Transform = NO_TOOL) -> None:
         self._l1, self._l2 = inputs.length("l1", l1), inputs.length("l2", l2)
-        super().__init__(self._chain())
+        super().__init__(self._chain().with_tool(tool))
+        self._sideways = tool.translation[1]
+        # A tool on the forearm makes it another length, and bends it.
+        x, _, z = self.chain.offsets()[3] if self.pitch_weights else self.chain.last_from_hand.translation
+        self._l2, self._crook = inputs.length("l2 with the tool", math.hypot(x, z)), math.atan2(z, x)
         bends = (math.pi * step / 360 for step in range(360))
         # For each bend of the elbow, the hand is farthest out with the forearm's end level with the shoulder.
         self._most_volume = max(
@@ -36,22 +43,29 @@ class Turret(Arm):
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
         x, y, z = goal.translation
         return [
-            Solution((yaw, *q), side + elbow_word(q[1]))
-            for yaw, out, side in _facings(x, y, seed[0])
+            Solution((yaw, *q), side + elbow_word(q[1] + self._crook))
+            for yaw, out, side in facings(x, y, seed[0], self._sideways)
             for q in self._in_plane(out, z, seed[1])
         ]
 
     def posture_at(self, q: Sequence[float]) -> str:
-        out = self._out(q)
-        return ("front " if out > RIM else "back " if out < -RIM else "") + elbow_word(q[2])
+        return side_word(self._out(q)) + elbow_word(q[2] + self._crook)
 
     def dexterity_at(self, q: Sequence[float]) -> float:
-        return min(1.0, abs(math.sin(q[2]) * self._out(q)) / self._most_volume)
+        return min(1.0, abs(math.sin(q[2] + self._crook) * self._out(q)) / self._most_volume)
 
     def why_not(self, goal: Transform) -> Refusal:
-        return outside_ring(self._l1, self._l2, math.hypot(*goal.translation))
+        x, y, z = goal.translation
+        for _, out, _ in facings(x, y, 0.0, self._sideways):
+            return self._outside_ring(out, z)
+        return super().why_not(goal)
+
+    def _outside_ring(self, out: float, up: float) -> Refusal:
+        return outside_ring(self._l1, self._l2, math.hypot(out, up))
 
     def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
+        if self._sideways or self._crook:
+            return super()._solve_many(targets, batch)
         x, y, z = np.clip(targets.T, -2.0 * self.reach, 2.0 * self.reach)
         out = np.hypot(x, y)
         left = out <= 2.0 * RIM
@@ -69,22 +83,31 @@ class Turret(Arm):
 
     def _in_plane(self, out: float, up: float, free_shoulder: float) -> Sequence[Joints]:
         """The joints after the yaw, for a target in the upright plane that the arm faces."""
-        return bend(self._l1, self._l2, out, up, free_shoulder)
+        bends = bend(self._l1, self._l2, out, up, free_shoulder)
+        return [(shoulder, wrap(elbow - self._crook)) for shoulder, elbow in bends] if self._crook else bends
 
     def _many_in_plane(self, out: np.ndarray, up: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return bend_many(self._l1, self._l2, out, up)
 
     def _out(self, q: Sequence[float]) -> float:
         """How far the hand is in front of the yaw axis."""
-        return self._l1 * math.cos(q[1]) + self._l2 * math.cos(q[1] + q[2])
+        return self._l1 * math.cos(q[1]) + self._l2 * math.cos(q[1] + q[2] + self._crook)
 
     def _span(self, elbow: float) -> float:
         return math.hypot(self._l1 + self._l2 * math.cos(elbow), self._l2 * math.sin(elbow))
 
 
-def _facings(x: float, y: float, free_yaw: float) -> list[tuple[float, float, str]]:
-    """Each yaw that has the target in the arm's plane, with how far in front it then is, and the word."""
-    out = math.hypot(x, y)
-    if out <= RIM:
+def facings(x: float, y: float, free_yaw: float, sideways: float) -> list[Facing]:
+    """Front and then back, for an arm whose plane passes `sideways` to the left of the yaw axis."""
+    radius, least = math.hypot(x, y), abs(sideways)
+    if radius + least <= RIM:
         return [(wrap(free_yaw), x * math.cos(free_yaw) + y * math.sin(free_yaw), "")]
-    return [(wrap(math.atan2(y, x)), out, "front "), (wrap(math.atan2(-y, -x)), -out, "back ")]
+    if radius <= least:
+        return [(wrap(math.atan2(y, x) - math.atan2(sideways, 0.0)), 0.0, "")] if least - radius <= RIM else []
+    out = math.sqrt(radius - least) * math.sqrt(radius + least) if least else radius
+    slant = math.atan2(sideways, out)
+    return [(wrap(math.atan2(y, x) - slant), out, "front "), (wrap(math.atan2(-y, -x) + slant), -out, "back ")]
+
+
+def side_word(out: float) -> str:
+    return "front " if out > RIM else "back " if out < -RIM else ""

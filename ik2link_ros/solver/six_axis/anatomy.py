@@ -4,8 +4,9 @@ import itertools
 import math
 from collections.abc import Sequence
 
+from ..axes import sense, to_nearest
 from ..chain import Chain
-from ..geometry import ORIGIN, Transform, Vector, Z, along, cross, dot, minus
+from ..geometry import ORIGIN, Transform, Vector, X, Y, Z, along, cross, dot, minus
 from ..posture import ELBOW, SIDE, WRIST
 
 ON_AXIS = 2e-10
@@ -13,8 +14,6 @@ ON_AXIS = 2e-10
 
 _STRAIGHT = 1e-7
 """An elbow whose sine is smaller is stretched or folded."""
-
-_X, _Y = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
 
 POSTURES = {
     (side, elbow, wrist): " ".join(word for word in (side, elbow, wrist) if word)
@@ -32,27 +31,27 @@ class Anatomy:
 
     def __init__(self, chain: Chain) -> None:
         points, axes, hand = chain.skeleton([0.0] * 6)
-        lines = list(zip(points, axes))
-        self._to_forearm_end = _to_nearest(lines[3], lines[4])
-        self.shoulder = along(points[0], axes[0], _to_nearest(lines[0], lines[1]))
+        tip, lines = hand @ chain.tool.inverse(), list(zip(points, axes))
+        self._to_forearm_end = to_nearest(lines[3], lines[4])
+        self.shoulder = along(points[0], axes[0], to_nearest(lines[0], lines[1]))
         """The point of the first axis that is level with the second."""
-        self.wrist = along(points[5], axes[5], _to_nearest(lines[5], lines[4]))
+        self.wrist = along(points[5], axes[5], to_nearest(lines[5], lines[4]))
         """The point of the sixth axis that is nearest the fifth."""
 
         # An offset counts as a clue only if it is too large to be a calibration.
         slight = 0.01 * sum(map(math.dist, points, points[1:]))
-        up = _sense(axes[0], slight, [minus(self.shoulder, points[0]), self.shoulder], [Z])
+        up = sense(axes[0], slight, [minus(self.shoulder, points[0]), self.shoulder], [Z])
         ahead = cross(along(ORIGIN, axes[0], up), axes[1])
-        lift = _sense(ahead, slight, [minus(points[1], points[0]), minus(self.wrist, points[0])], [_X, _Y])
+        lift = sense(ahead, slight, [minus(points[1], points[0]), minus(self.wrist, points[0])], [X, Y])
         lifts = [along(ORIGIN, axes[1], lift)]
         forearm = minus(along(points[3], axes[3], self._to_forearm_end), points[2])
         self.senses = (
             up,
             lift,
-            _sense(axes[2], slight, [], lifts),
-            _sense(axes[3], slight, [forearm], []),
-            _sense(axes[4], slight, [], lifts),
-            _sense(axes[5], slight, [minus(hand.translation, self.wrist)], [hand.rotate(Z), hand.rotate(_X)]),
+            sense(axes[2], slight, [], lifts),
+            sense(axes[3], slight, [forearm], []),
+            sense(axes[4], slight, [], lifts),
+            sense(axes[5], slight, [minus(tip.translation, self.wrist)], [tip.rotate(Z), tip.rotate(X)]),
         )
         self._wrist_in_hand = hand.inverse().apply(self.wrist)
 
@@ -94,21 +93,3 @@ class Anatomy:
 
 def _at(wave: tuple[float, float, float], angle: float) -> float:
     return wave[0] + wave[1] * math.cos(angle) + wave[2] * math.sin(angle)
-
-
-def _to_nearest(line: tuple[Vector, Vector], other: tuple[Vector, Vector]) -> float:
-    """How far along a line (a point, a direction) it is nearest another; if parallel, to that one's point."""
-    (start, direction), (other_start, other_direction) = line, other
-    gap, cosine = minus(other_start, start), dot(direction, other_direction)
-    if abs(cosine) > 0.999:
-        return dot(gap, direction)
-    return (dot(gap, direction) - cosine * dot(gap, other_direction)) / (1.0 - cosine * cosine)
-
-
-def _sense(axis: Vector, slight: float, offsets: list[Vector], directions: list[Vector]) -> float:
-    """±1: whether the axis points along the first offset, or else direction, that is not square to it."""
-    for clues, least in ((offsets, slight), (directions, 0.1)):
-        for clue in clues:
-            if abs(dot(axis, clue)) > least:
-                return math.copysign(1.0, dot(axis, clue))
-    return 1.0

@@ -12,13 +12,11 @@ where Lift turns about −y. Each of these six angles is sense × the chain's jo
 from __future__ import annotations
 
 import math
-import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..chain import Chain
 from ..geometry import ORIGIN, Transform, along, cross, dot, unit
-from ..jacobian import pose_error
 from ..results import Joints
 from .anatomy import Anatomy
 
@@ -84,12 +82,6 @@ class IdealWrist(NamedTuple):
             @ Transform.from_rpy(rpy=(spin, -bend, 0.0))
             @ self.wrist_from_hand
         )
-
-    def misfit(self, chain: Chain) -> float:
-        """How far the chain's hand is from this arm's, in metres and radians, at the worst of some poses."""
-        generator = random.Random(0)
-        poses = ([generator.uniform(-math.pi, math.pi) for _ in range(6)] for _ in range(24))
-        return max(math.hypot(*pose_error(self.hand(q), chain.skeleton(q).hand)) for q in poses)
 
     def wrist_in_hand(self) -> Transform:
         """The wrist's frame from the hand's: x along axis 6, and the origin where the three axes meet."""

@@ -1,43 +1,44 @@
-"""The arms that are known by name."""
+"""The arms that are known by name. Each maker has a file in `makers`, whose first line gives the maker's name."""
 
 import csv
 from functools import cache
 from pathlib import Path
 
 from ..chain import Chain, Joint
+from ..description import Description
 from ..geometry import Transform, unit
-from ..text_files import read_text
-
-_MOST_BYTES = 1_000_000
 
 _Row = dict[str, str]
 
 
-def names() -> tuple[str, ...]:
-    return tuple(sorted(_models()))
+def makers() -> dict[str, str]:
+    """Each model's maker, in the order of the models' names."""
+    return {name: maker for name, (maker, _) in sorted(_models().items())}
 
 
-def catalogue_chain(name: str) -> tuple[Chain, Transform]:
-    """A model's chain from the maker's `base` frame to `tool0`, and where `base` is on the bolted face."""
-    base, *rows = _models()[name]
-    mount_from_base = _origin(base)
-    joints, place = [], mount_from_base.inverse()
+def catalogue_chain(name: str, tool: Transform) -> tuple[Chain, Description]:
+    """A model's chain from the maker's `base` frame, if it has one, or else from base_link."""
+    rows = list(_models()[name][1])
+    bolted = {"base_link": Transform()}
+    if rows[0]["frame"] == "base":
+        bolted = {"base": Transform(), "base_link": _origin(rows.pop(0)).inverse()}
+    joints, place = [], bolted["base_link"]
     for row in rows:
         place = place @ _origin(row)
         if row["axis_x"]:
-            x, y, z, *limits = _numbers(row, "axis_x axis_y axis_z lower upper velocity")
-            joints.append(Joint(row["frame"], place, unit((x, y, z)), False, *limits))
+            x, y, z, lower, upper, velocity = _numbers(row, "axis_x axis_y axis_z lower upper velocity")
+            joints.append(Joint(row["frame"], place, unit((x, y, z)), False, lower, upper, velocity))
             place = Transform()
-    return Chain(joints, place), mount_from_base
+    return Chain(joints, place, tool), Description(tuple(bolted), bolted)
 
 
 @cache
-def _models() -> dict[str, list[_Row]]:
-    models: dict[str, list[_Row]] = {}
-    for path in sorted(Path(__file__).parent.glob("*.csv")):
-        lines = read_text(path, _MOST_BYTES).splitlines()
+def _models() -> dict[str, tuple[str, list[_Row]]]:
+    models: dict[str, tuple[str, list[_Row]]] = {}
+    for path in Path(__file__).with_name("makers").glob("*.csv"):
+        title, *lines = path.read_text(encoding="utf-8").splitlines()
         for row in csv.DictReader(line for line in lines if not line.startswith("#")):
-            models.setdefault(row["model"], []).append(row)
+            models.setdefault(row["model"], (title.removeprefix("# "), []))[1].append(row)
     return models
 
 

@@ -1,4 +1,4 @@
-"""A chain from standard Denavit–Hartenberg parameters."""
+"""A chain from Denavit–Hartenberg parameters."""
 
 from typing import Any
 
@@ -9,8 +9,14 @@ from ..geometry import Transform, Z
 from .sizes import check_joint_count, check_lengths
 
 
-def dh_chain(a: Any, alpha: Any, d: Any, theta: Any = None) -> Chain:
-    """Turning joints with no limits. Each link is Rz(q + theta) · Tz(d) · Tx(a) · Rx(alpha)."""
+def dh_chain(tool: Transform, a: Any, alpha: Any, d: Any, theta: Any = None, convention: Any = "standard") -> Chain:
+    """Turning joints with no limits.
+
+    A standard link is Rz(q + theta) · Tz(d) · Tx(a) · Rx(alpha). A modified one, as Craig has it, has the same two
+    halves the other way round.
+    """
+    if (word := str(convention).strip().lower()) not in ("standard", "modified"):
+        raise Ik2linkError(f"the DH convention is {convention!r}; it must be standard or modified")
     columns = {"a": _column("a", a), "alpha": _column("alpha", alpha), "d": _column("d", d)}
     count = len(columns["a"])
     columns["theta"] = [0.0] * count if theta is None else _column("theta", theta)
@@ -22,10 +28,11 @@ def dh_chain(a: Any, alpha: Any, d: Any, theta: Any = None) -> Chain:
 
     joints, link = [], Transform()
     for number, (length, twist, rise, offset) in enumerate(zip(*columns.values()), start=1):
-        joints.append(Joint(f"joint_{number}", link, Z))
-        turn = Transform.from_rpy(rpy=(0.0, 0.0, offset))
-        link = turn @ Transform.from_rpy((length, 0.0, rise), (twist, 0.0, 0.0))
-    return Chain(joints, link)
+        on_z = Transform.from_rpy((0.0, 0.0, rise), (0.0, 0.0, offset))
+        on_x = Transform.from_rpy((length, 0.0, 0.0), (twist, 0.0, 0.0))
+        origin, link = (link, on_z @ on_x) if word == "standard" else (link @ on_x, on_z)
+        joints.append(Joint(f"joint_{number}", origin, Z))
+    return Chain(joints, link, tool)
 
 
 def _column(name: str, values: Any) -> list[float]:

@@ -1,89 +1,69 @@
 """A chain from a URDF. Only its joints are read, so missing meshes do not matter."""
 
-import math
+from dataclasses import replace
 from typing import Any
 
-from ..chain import Chain, Joint
+from ..chain import Chain, Joint, Mimic
+from ..description import Description
 from ..errors import Ik2linkError
-from ..geometry import Transform, unit
-from .sizes import check_joint_count, check_lengths
+from ..geometry import Transform
+from .sizes import MOST_JOINTS, check_joint_count, check_lengths
+from .urdf_doubts import doubts
+from .urdf_joints import read_joint, read_mimic, read_origin
 from .urdf_tree import Edge, Tree
 from .urdf_xml import read_robot
 
 
-def urdf_chain(urdf: Any, base_link: Any = None, tip_link: Any = None) -> Chain:
+def urdf_chain(tool: Transform, urdf: Any, base_link: Any = None, tip_link: Any = None) -> tuple[Chain, Description]:
     """The moving joints from base to tip, with the fixed ones folded into them."""
-    to_base, to_tip = Tree(read_robot(urdf)).way(base_link, tip_link)
+    tree = Tree(read_robot(urdf))
+    base, to_base, to_tip = tree.way(base_link, tip_link)
     check_joint_count("the chain from base_link to tip_link", sum(not edge.fixed for edge in to_tip))
     place = Transform()
     for edge in to_base:
-        place = _origin(edge).inverse() @ place
-    joints: list[Joint] = []
+        place = read_origin(edge).inverse() @ place
+    moving: list[Joint] = []
     for edge in to_tip:
-        place = place @ _origin(edge)
+        place = place @ read_origin(edge)
         if edge.fixed:
             continue
-        if not edge.name or edge.name in (joint.name for joint in joints):
+        if not edge.name or edge.name in (joint.name for joint in moving):
             raise Ik2linkError(f"the joint to link {edge.child!r} needs a name of its own, not {edge.name!r}")
-        joints.append(_joint(edge, place))
+        moving.append(replace(read_joint(edge, place), mimic=_driver(edge, tree)))
         place = Transform()
-    return Chain(joints, place)
+
+    elsewhere = {joint.mimic.joint for joint in moving if joint.mimic} - {joint.name for joint in moving}
+    chain = Chain(moving, place, tool, [read_joint(tree.joints[name], Transform()) for name in sorted(elsewhere)])
+    check_lengths("the stroke of a mimic joint", chain.strokes())
+    bolted = _bolted(tree, base)
+    names = (base, *(link for link in bolted if "base" in link.lower() and link != base))
+    return chain, Description(names, bolted, frozenset(tree.joints), doubts(chain, to_tip, chosen=not tip_link))
 
 
-def _joint(edge: Edge, origin: Transform) -> Joint:
-    kind = edge.element.get("type")
-    remedy = "set base_link and tip_link so that the chain leaves it out"
-    if kind not in ("revolute", "continuous", "prismatic"):
-        raise Ik2linkError(
-            f"joint {edge.name!r} is of type {kind!r}, and an arm's joints are revolute, continuous, "
-            f"prismatic or fixed; {remedy}"
-        )
-    if (mimic := edge.element.find("mimic")) is not None:
-        raise Ik2linkError(
-            f"joint {edge.name!r} is a mimic of {mimic.get('joint')!r}, and an arm's joints must each move "
-            f"on their own; {remedy}"
-        )
-    x, y, z = _numbers(edge, "axis", "xyz", [1.0, 0.0, 0.0])
-    if not 1e-9 < math.hypot(x, y, z) < 1e9:
-        raise Ik2linkError(f"joint {edge.name!r} has an axis of length {math.hypot(x, y, z):g}; it must be 1")
-    lower, upper = (-math.inf, math.inf) if kind == "continuous" else _limits(edge)
-    if kind == "prismatic":
-        if math.isinf(lower) or math.isinf(upper):
-            raise Ik2linkError(f"sliding joint {edge.name!r} needs a <limit> with a finite lower and upper")
-        check_lengths(f"the <limit> of joint {edge.name!r}", (lower, upper))
-    # Exporters from CAD write a velocity of 0 where none was given.
-    (velocity,) = _numbers(edge, "limit", "velocity", [0.0])
-    speed = velocity if velocity > 0.0 else math.inf
-    return Joint(edge.name, origin, unit((x, y, z)), kind == "prismatic", lower, upper, speed)
+def _driver(edge: Edge, tree: Tree) -> Mimic | None:
+    """How a joint follows the driven one, through any mimics between them."""
+    found = read_mimic(edge)
+    for _ in range(MOST_JOINTS):
+        if found is None:
+            return None
+        if (followed := tree.joints.get(found.joint)) is None or followed.fixed:
+            raise Ik2linkError(f"joint {edge.name!r} is a mimic of {found.joint!r}, and no moving joint has that name")
+        if (onward := read_mimic(followed)) is None:
+            return found
+        name, multiplier, offset = onward
+        found = Mimic(name, found.multiplier * multiplier, found.multiplier * offset + found.offset)
+    raise Ik2linkError(f"joint {edge.name!r} is a mimic, and the joints that it follows go round in a loop")
 
 
-def _limits(edge: Edge) -> tuple[float, float]:
-    limit = edge.element.find("limit")
-    if limit is None or not {"lower", "upper"} & limit.attrib.keys():
-        return -math.inf, math.inf
-    (lower,), (upper,) = _numbers(edge, "limit", "lower", [0.0]), _numbers(edge, "limit", "upper", [0.0])
-    if lower > upper or lower == math.inf or upper == -math.inf:
-        raise Ik2linkError(f"joint {edge.name!r} has no room between its limits, {lower:g} and {upper:g}")
-    return lower, upper
-
-
-def _origin(edge: Edge) -> Transform:
-    xyz, rpy = (_numbers(edge, "origin", attribute, [0.0, 0.0, 0.0]) for attribute in ("xyz", "rpy"))
-    check_lengths(f"the <origin> of joint {edge.name!r}", xyz)
-    return Transform.from_rpy(xyz, rpy)
-
-
-def _numbers(edge: Edge, tag: str, attribute: str, default: list[float]) -> list[float]:
-    """As many numbers as the default has. Only a limit may be infinite."""
-    element = edge.element.find(tag)
-    text = None if element is None else element.get(attribute)
-    if text is None:
-        return default
-    try:
-        numbers = [float(word) for word in text.split()]
-    except ValueError:
-        numbers = []
-    if len(numbers) != len(default) or any(math.isnan(n) or (math.isinf(n) and tag != "limit") for n in numbers):
-        wanted = "a number" if len(default) == 1 else "three finite numbers with spaces between"
-        raise Ik2linkError(f"joint {edge.name!r} has <{tag} {attribute}={text!r:.80}>; it needs {wanted}")
-    return numbers
+def _bolted(tree: Tree, base: str) -> dict[str, Transform]:
+    """`base_from_link` for the links that fixed joints join to the base. A fault off the chain loses only its link."""
+    places = {base: Transform()}
+    for known, edge in tree.bolted_from(base):
+        try:
+            origin = read_origin(edge)
+        except Ik2linkError:
+            continue
+        if known in places:
+            link, step = (edge.child, origin) if known == edge.parent else (edge.parent, origin.inverse())
+            places[link] = places[known] @ step
+    return places

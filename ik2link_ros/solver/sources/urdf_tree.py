@@ -1,6 +1,6 @@
 """A URDF's tree of links, and the way through it from a base to a tip."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
@@ -38,12 +38,13 @@ class Tree:
                 )
             self._above[edge.child] = edge
             self._below[edge.parent].append(edge)
+        self.joints = {edge.name: edge for edge in self._above.values()}
         self._roots = [link for link in self._below if link not in self._above]
         if rootless := self._below.keys() - self._moving_joints_to(self._roots).keys():
             raise Ik2linkError(f"the URDF has a loop: no root link leads to {_listed(sorted(rootless))}")
 
-    def way(self, base_link: Any, tip_link: Any) -> tuple[list[Edge], list[Edge]]:
-        """The joints from the last link that the two ends share: fixed ones to the base, and those to the tip.
+    def way(self, base_link: Any, tip_link: Any) -> tuple[str, list[Edge], list[Edge]]:
+        """The base, and the joints from the last link that the two ends share: fixed ones to it, and those to the tip.
 
         An end that is None or empty is chosen, if there is one sensible choice.
         """
@@ -60,7 +61,17 @@ class Tree:
                 f"tip_link {tip!r} is not beyond base_link {base!r}: the way there goes back through "
                 f"joint {moving[-1]!r}; are the two swapped?"
             )
-        return to_base[shared:], to_tip[shared:]
+        return base, to_base[shared:], to_tip[shared:]
+
+    def bolted_from(self, start: str) -> Iterator[tuple[str, Edge]]:
+        """Each fixed joint of the piece that holds a link, with its end that is nearer that link."""
+        queue, seen = [start], {start}
+        for link in queue:
+            for edge in (*self._below[link], *filter(None, [self._above.get(link)])):
+                if edge.fixed and (other := edge.child if edge.parent == link else edge.parent) not in seen:
+                    queue.append(other)
+                    seen.add(other)
+                    yield link, edge
 
     def _end(self, joint: Element, role: str) -> str:
         element = joint.find(role)
@@ -81,16 +92,21 @@ class Tree:
         return name
 
     def _only_tip(self, starts: list[str]) -> str:
-        """`tool0`, which is ROS-Industrial's name for the hand, or else the one end that a joint moves."""
+        """`tool0`, which is ROS-Industrial's name for the hand; or the one end that a joint moves; or `flange`."""
         moved = [link for link, count in self._moving_joints_to(starts).items() if count]
         if "tool0" in moved:
             return "tool0"
         ends = [link for link in moved if not self._below[link]]
         if not ends:
             raise Ik2linkError("the URDF has no moving joint beyond its base link")
-        if len(ends) > 1:
-            raise Ik2linkError(f"the URDF has several ends; set tip_link to one of {_listed(ends[::-1])}")
-        return ends[0]
+        if len(ends) == 1:
+            return ends[0]
+        if "flange" in moved:
+            return "flange"
+        # Where the ends are fingers, the hand is the link that they part from.
+        forks = [link for link in moved if len(self._below[link]) > 1]
+        wrists = f", or to a link that they part from: {_listed(forks)}" if forks else ""
+        raise Ik2linkError(f"the URDF has several ends; set tip_link to one of {_listed(ends[::-1])}{wrists}")
 
     def _moving_joints_to(self, starts: list[str]) -> dict[str, int]:
         """Each link at or below the starts, the nearest first, with how many moving joints lead there."""

@@ -10,6 +10,7 @@ from ..text_files import read_text
 from .sizes import MOST_URDF_BYTES
 
 _BEFORE_XML = "\ufeff \t\r\n"
+_DEFINITIONS = ("xacro:property", "xacro:arg", "xacro:macro")
 
 
 def read_robot(urdf: Any) -> Element:
@@ -18,12 +19,19 @@ def read_robot(urdf: Any) -> Element:
             raise Ik2linkError(f"the URDF is larger than the limit of {MOST_URDF_BYTES / 1e6:g} MB")
         robot = _parse(urdf, "the URDF")
     elif isinstance(urdf, str | os.PathLike) and urdf != "":
-        robot = _parse(read_text(os.fsdecode(urdf), MOST_URDF_BYTES), os.fsdecode(urdf))
+        path = os.fsdecode(urdf)
+        text = read_text(path, MOST_URDF_BYTES)
+        robot = _parse(text, path)
+        if path.lower().endswith(".xacro") and _xacro_signs(robot):
+            return read_robot(_expanded(text, path))
     else:
         raise Ik2linkError(f"urdf must be the path of a file, or the XML itself, not {urdf!r:.80}")
     if robot.tag != "robot":
         raise Ik2linkError(f"a URDF starts with <robot>, and this starts with <{robot.tag}>")
-    _refuse_xacro(robot)
+    if signs := _xacro_signs(robot):
+        raise Ik2linkError(
+            f"the URDF is unexpanded xacro (it holds {signs[0]}); give the path of a file whose name ends in .xacro"
+        )
     return robot
 
 
@@ -47,16 +55,24 @@ def _parse(text: str, name: str) -> Element:
     return builder.close()
 
 
-def _refuse_xacro(robot: Element) -> None:
-    """Substitutions count only in joints: expanded files often keep a $(find …) in a mesh or a plugin."""
-    signs = [f"<{element.tag}>" for element in robot.iter() if element.tag.startswith("xacro:")] or [
-        repr(value)
-        for joint in robot.findall("joint")
-        for element in joint.iter()
-        for value in element.attrib.values()
-        if "${" in value or "$(" in value
+def _xacro_signs(robot: Element) -> list[str]:
+    """Only what could change a joint counts: makers' files often keep an unused property, or a $(find …) in a mesh."""
+    in_joints = [element for joint in robot.findall("joint") for element in joint.iter()]
+    tags = (element.tag for element in (*robot, *in_joints))
+    return [f"<{tag}>" for tag in tags if tag.startswith("xacro:") and tag not in _DEFINITIONS] or [
+        repr(value) for element in in_joints for value in element.attrib.values() if "${" in value or "$(" in value
     ]
-    if signs:
-        raise Ik2linkError(
-            f"the URDF is unexpanded xacro (it holds {signs[0]}); expand it with `xacro arm.xacro > arm.urdf`"
-        )
+
+
+def _expanded(text: str, path: str) -> str:
+    try:
+        import xacro
+    except ImportError:
+        raise Ik2linkError(f"{path} needs the xacro package; install it, or expand the file elsewhere") from None
+    try:
+        document = xacro.parse(text.lstrip(_BEFORE_XML))
+        xacro.init_stacks(os.path.abspath(os.path.expanduser(path)))  # includes are relative to it
+        xacro.process_doc(document, mappings={})
+        return str(document.toxml())
+    except Exception as error:  # xacro passes on whatever an expression or an include raises
+        raise Ik2linkError(f"xacro cannot expand {path}: {' '.join(str(error).split())[:500]}") from None

@@ -1,0 +1,35 @@
+"""Taking the arm's URDF from the `robot_description` topic."""
+
+import time
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
+
+from ..solver import Ik2linkError
+from .main import ENDING
+
+_REMINDER = 10.0
+
+
+def await_description(node: Node) -> str:
+    """Waits for as long as it takes, since the drivers may start later. A signal ends the process."""
+    heard: list[String] = []
+    qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    subscription = node.create_subscription(String, "robot_description", heard.append, qos)
+    executor, remind_at = SingleThreadedExecutor(), time.monotonic()
+    executor.add_node(node)
+    while not heard and not ENDING.is_set():
+        if time.monotonic() >= remind_at:
+            remind_at += _REMINDER
+            node.get_logger().info(f"urdf is not set, so waiting for the arm's URDF on {subscription.topic_name}")
+        executor.spin_once(0.1)
+    executor.remove_node(node)
+    executor.shutdown()
+    node.destroy_subscription(subscription)
+    if not heard:
+        raise SystemExit(0)
+    if not heard[0].data.lstrip("\ufeff \t\r\n").startswith("<"):
+        raise Ik2linkError(f"robot_description holds {heard[0].data[:40]!r}, which is no URDF")
+    return str(heard[0].data)

@@ -1,0 +1,17 @@
+"""What a URDF or the catalogue says of an arm, besides its chain."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .geometry import Transform
+
+
+class Description(NamedTuple):
+    base_names: tuple[str, ...] = ()
+    """The frames that stand for the arm's base. The first is the base frame itself."""
+    bolted: Mapping[str, Transform] = {}
+    """`base_from_frame` for each frame that no joint moves, those names included."""
+    joints: frozenset[str] = frozenset()
+    """The names of all its joints, on the chain or off it."""
+    doubts: tuple[str, ...] = ()
+    """What loads, but may not be the arm that its owner meant."""

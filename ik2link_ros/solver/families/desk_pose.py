@@ -1,0 +1,139 @@
+"""A desk arm that is sent a pose. The hand goes exactly to the point, turned as nearly as the arm can."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+
+from ..arm import Arm, cannot_hold
+from ..descent import Descent
+from ..geometry import Transform, Vector, angle_between, wrap
+from ..holds import WHOLE, Axis, Hold
+from ..jacobian import pose_error
+from ..parallel.placement import Attitude, Placement
+from ..results import Joints, Refusal, Solution
+from .desk import DeskClosedForm
+from .turret import facings, side_word
+
+_EXACT = 1e-11
+
+
+class _DeskPose(DeskClosedForm):
+    def __init__(self, model: Arm, placement: Placement, hold: Hold, tolerance: float) -> None:
+        super().__init__(model, placement, hold)
+        self._tolerance = tolerance
+
+    def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        placement, pose = self._placement, self._placement.upright_from_base @ goal
+        # A small error in the arm's figures is a large one in its yaw, near the first axis.
+        most = self._tolerance + 100.0 * placement.blur
+        found = []
+        for angle, attitude in self._nearest(pose, seed):
+            found += placement.solutions(pose.translation, attitude, seed) if angle <= most else []
+        return [one for one in found if not placement.blur or self.turn_left(one.q, goal) <= self._tolerance]
+
+    def why_not(self, goal: Transform) -> Refusal:
+        angles = [angle for angle, _ in self._nearest(self._placement.upright_from_base @ goal, self._zero_pose)]
+        return cannot_hold(max(min(angles), self._tolerance), self._tolerance) if angles else super().why_not(goal)
+
+    @abstractmethod
+    def _nearest(self, pose: Transform, seed: Joints) -> Iterator[tuple[float, Attitude]]:
+        """For each side that reaches the point, how far the hand is turned from the pose at best, and how."""
+
+    def _rotation(self, attitude: Attitude) -> Transform:
+        (yaw, _, _), tilt, roll = attitude
+        return Transform.from_rpy(rpy=(roll, -tilt, yaw)) @ Transform(self._ideal.last_from_hand.rotation)
+
+
+class DeskWholePose(_DeskPose):
+    """Where the arm can hold the pose exactly, those are the only solutions."""
+
+    def __init__(self, model: Arm, placement: Placement, tolerance: float) -> None:
+        super().__init__(model, placement, WHOLE, tolerance)
+        self._hand_from_last = self._ideal.last_from_hand.inverse()
+        self._near_axis = 0.05 * self.reach
+        self._descent = Descent(self.chain, WHOLE, self.reach)
+
+    def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        placement, pose = self._placement, self._placement.upright_from_base @ goal
+        last, (x, y, _) = pose @ self._hand_from_last, pose.translation
+        found: list[Solution] = []
+        for yaw in self._yaws(last, seed):
+            tilt, roll, miss = self._fit(last, yaw)
+            if miss <= _EXACT + 100.0 * placement.blur:
+                out = x * math.cos(yaw) + y * math.sin(yaw)
+                attitude = Attitude((yaw, out, side_word(out)), tilt, roll)
+                found += placement.ideal_solutions(pose.translation, attitude, seed)
+        if placement.blur:
+            found = placement.in_words([self._descent.run(goal, q, self._descent.unbounded) for q, _ in found])
+        return found[: self.most_solutions] or super().solutions(goal, seed)
+
+    def _yaws(self, last: Transform, seed: Joints) -> list[float]:
+        """Those that the last link's place allows. Near the first axis that says little, and its rotation more."""
+        (a, b, _, d, e, _, _, _, _), (x, y, _) = last
+        by_place = facings(x, y, self._ideal.senses[0] * seed[0] + self._ideal.zeros[0], self._ideal.to_roll[1])
+        yaws = [yaw for yaw, _, _ in by_place]
+        if by_place and by_place[0][1] > self._near_axis:
+            return yaws
+        if not self._placement.has_roll:
+            return [math.atan2(-b, e)]
+        turned = [math.atan2(d, a), math.atan2(-d, -a)] if math.hypot(a, d) > 1e-9 else []
+        return turned + [yaw for yaw in yaws if all(abs(wrap(yaw - other)) > 1e-6 for other in turned)]
+
+    def _fit(self, last: Transform, yaw: float) -> tuple[float, float, float]:
+        """The nearest tilt and roll at this yaw, and about how much they miss by, in metres and radians."""
+        (a, b, c, d, e, f, g, _, i), (x, y, _) = last
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        roll = math.atan2(sin * c - cos * f, cos * e - sin * b)
+        miss = abs(cos * d - sin * a) + abs(cos * y - sin * x - self._ideal.to_roll[1])
+        if self._placement.has_roll:
+            return math.atan2(g, cos * a + sin * d), roll, miss
+        return math.atan2(g - cos * c - sin * f, cos * a + sin * d + i), 0.0, miss + abs(roll)
+
+    def _nearest(self, pose: Transform, seed: Joints) -> Iterator[tuple[float, Attitude]]:
+        placement, point, last = self._placement, pose.translation, pose @ self._hand_from_last
+        free_yaw = next(iter(self._yaws(last, seed)), 0.0)
+        for side, facing in enumerate(placement.facings(point, self._fit(last, free_yaw)[1], free_yaw)):
+            # A hand beside the roll's axis ties the yaw to the roll, if only weakly.
+            for _ in range(4):
+                tilt, roll, _ = self._fit(last, facing[0])
+                attitudes = [Attitude(one, tilt, roll) for one in placement.facings(point, roll, free_yaw)[side:]]
+                facing = attitudes[0].facing if attitudes else facing
+            if attitudes and (attitude := placement.within_reach(point, attitudes[0])):
+                yield math.hypot(*pose_error(self._rotation(attitude), pose)[3:]), attitude
+
+
+class DeskAxisPose(_DeskPose):
+    """The roll keeps its value, unless the hand is beside its axis and cannot point the right way without it."""
+
+    def __init__(self, model: Arm, placement: Placement, tolerance: float) -> None:
+        super().__init__(model, placement, Axis(model.hand_axis), tolerance)
+
+    def _nearest(self, pose: Transform, seed: Joints) -> Iterator[tuple[float, Attitude]]:
+        (x, y, _), (yaw, _, _, _, roll, _) = pose.rotate(self.hand_axis), self._ideal.angles(seed)
+        # The yaw, nearest the seed's, that has the hand's axis in the arm's plane.
+        heading = yaw + math.remainder(math.atan2(y, x) - yaw, math.pi) if math.hypot(x, y) > 1e-9 else yaw
+        best: dict[str, tuple[float, Attitude]] = {}
+        for tried in (roll, *self._other_rolls(pose.translation, heading, roll)):
+            for angle, attitude in self._aimed(pose, tried, heading):
+                side = attitude.facing[2]
+                if side not in best or max(angle, self._tolerance) < best[side][0]:
+                    best[side] = angle, attitude
+        return (best[side] for side in sorted(best, reverse=True))
+
+    def _aimed(self, pose: Transform, roll: float, free_yaw: float) -> Iterator[tuple[float, Attitude]]:
+        placement, axis = self._placement, pose.rotate(self.hand_axis)
+        for facing in placement.facings(pose.translation, roll, free_yaw):
+            pitch = math.atan2(axis[2], axis[0] * math.cos(facing[0]) + axis[1] * math.sin(facing[0]))
+            if attitude := placement.within_reach(pose.translation, Attitude(facing, pitch - placement.lead, roll)):
+                yield angle_between(self._rotation(attitude).rotate(self.hand_axis), axis), attitude
+
+    def _other_rolls(self, point: Vector, heading: float, roll: float) -> list[float]:
+        """Those that put the hand on the point with the arm facing along the heading, the nearest first."""
+        _, y, z = self._ideal.last_from_hand.translation
+        if not self._placement.has_roll or math.hypot(y, z) < 1e-4:
+            return []
+        beside, turns = point[1] * math.cos(heading) - point[0] * math.sin(heading), []
+        for wanted in (beside, -beside):
+            swing = math.acos(min(max((wanted - self._ideal.to_roll[1]) / math.hypot(y, z), -1.0), 1.0))
+            turns += [wrap(sign * swing - math.atan2(z, y) - roll) for sign in (1.0, -1.0)]
+        return [roll + turn for turn in sorted(turns, key=abs)]

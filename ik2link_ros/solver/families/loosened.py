@@ -1,0 +1,78 @@
+"""Six joints or more, with only the hand's axis held, or no orientation at all."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+from ..arm import Arm
+from ..chain import Bounds
+from ..geometry import Transform, wrap
+from ..holds import Axis, Hold
+from ..results import Joints, Solution
+from .search import Variant, distinct, nearby
+
+_RESTARTS_COMPARED = 6
+_SPINS = (0.0, 1.0, -1.0, 2.0, -2.0, 3.0)
+
+
+class Loosened(Variant):
+    """The joints that the goal leaves free are used to make the move small."""
+
+    redundant = True
+
+    def __init__(self, model: Arm, hold: Hold) -> None:
+        super().__init__(model, hold, hold)
+        self.most_solutions = model.most_solutions if isinstance(hold, Axis) else 1
+
+    def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        if self.most_solutions > 1 and (branches := self._branches(goal, seed)):
+            drawn = (self._drawn_in(goal, q, seed, self._descent.unbounded) for q in branches)
+            return list(map(self._solution, distinct(drawn, apart=0.01)))
+        offered = [q for q, _ in next(self.offers(goal, seed, self.chain.bounds, None), [])]
+        closest = min(offered, key=lambda q: max(abs(wrap(a - b)) for a, b in zip(q, seed)), default=None)
+        return [self._solution(closest)] if closest else []
+
+    def offers(self, goal: Transform, seed: Joints, bounds: Bounds, anchor: Joints | None) -> Iterator[list[Solution]]:
+        if self._plainly_unreachable(goal):
+            return
+        starts = self._near_the_seed(goal, seed, bounds)
+        if starts and nearby(starts[0], seed):
+            near = starts.pop()
+            near = (
+                self._steadied(goal, near, seed, bounds, anchor) if anchor else self._drawn_in(goal, near, seed, bounds)
+            )
+            yield [self._solution(near)]
+        branches = self._branches(goal, seed)
+        restarts = self._restarts(goal, bounds)
+        if self.most_solutions == 1 or not branches:
+            starts += islice(restarts, _RESTARTS_COMPARED)
+        if starts := branches + starts:
+            yield [self._solution(self._drawn_in(goal, q, seed, bounds)) for q in starts]
+            # As they were found, they may still have the posture, or clear the room, that was lost on the way in.
+            yield list(map(self._solution, starts))
+        for q in distinct(islice(restarts, _RESTARTS_COMPARED), starts):
+            yield [self._solution(q)]
+
+    def _near_the_seed(self, goal: Transform, seed: Joints, bounds: Bounds) -> list[Joints]:
+        return [found] if (found := self._descent.run(goal, seed, bounds)) else []
+
+    def _branches(self, goal: Transform, seed: Joints) -> list[Joints]:
+        """The model's solutions, if it has them all, with the hand turned as little as it can be from the seed's."""
+        if self._model.most_solutions == 1:
+            return []
+        hand = Transform(self.chain.skeleton(seed).hand.rotation)
+        if not isinstance(self.hold, Axis):
+            return [q for q, _ in self._model.solutions(goal._replace(rotation=hand.rotation), seed)]
+        axis = self.hold.in_hand
+        swung = Transform.swing(hand.rotate(axis), goal.rotate(axis)) @ hand
+        poses = (goal._replace(rotation=(swung @ Transform.about(axis, spin)).rotation) for spin in _SPINS)
+        return [q for q, _ in next(filter(None, (self._model.solutions(pose, seed) for pose in poses)), [])]
+
+    def _drawn_in(self, goal: Transform, q: Joints, seed: Joints, bounds: Bounds) -> Joints:
+        """The solution nearest the seed that q leads to inside the bounds; if none, q itself."""
+        joints = zip(self.chain.joints, q, seed)
+        turned = tuple(
+            now + math.remainder(value - now, math.tau) if joint.wraps else value for joint, value, now in joints
+        )
+        inside = self._descent.run(goal, turned, bounds)
+        return self._descent.slide(goal, inside, bounds, self._descent.toward(seed)) if inside else q
