@@ -6,6 +6,7 @@
     l2: 0.25
     l3: 0.1
     pitch: 0.0
+    # Without `posture: front` the arm may reach back over its base, and the hand then points at its own axis.
     link_radius: 0.02
     mount:
       xyz: [0, 0, 2.3]

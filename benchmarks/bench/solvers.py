@@ -17,6 +17,9 @@ from eaik.IK_URDF import UrdfRobot
 from ssik.prebuilt.yaskawa import gp8_ik, hc10_ik
 
 from ik2link_ros.config.configuration import Configuration
+from ik2link_ros.motion.trajectory import Trajectory
+from ik2link_ros.planning.planner import plan
+from ik2link_ros.planning.request import MoveRequest, Plan
 from ik2link_ros.solver import Arm, Refusal, make_arm, two_link_ik
 from ik2link_ros.solver.chain import Chain, Joint
 from ik2link_ros.solver.factory import catalogue_names
@@ -39,6 +42,15 @@ PANDA = [
     ((0.088, 0, 0), 1, (-2.8973, 2.8973)),
 ]
 PANDA_FLANGE = (0.0, 0.0, 0.107)
+
+# From ROBOTIS-GIT/open_manipulator: each joint's origin and axis, and then the hand's place.
+OPEN_MANIPULATOR = [
+    ("0.012 0 0", "0 0 1"),
+    ("0 0 0.0595", "0 1 0"),
+    ("0.024 0 0.128", "0 1 0"),
+    ("0.124 0 0", "0 1 0"),
+    ("0.126 0 0", ""),
+]
 
 
 class Solver(NamedTuple):
@@ -85,7 +97,9 @@ def six_axis(name: str, peer_name: str, peer: Solver, aim: float) -> Iterator[Ro
             unsolved += not len(mine), not len(theirs)
         assert unsolved[1] < POSES, f"{peer_name} solved no {kind} pose"
         works = ((solver.solve, list(map(solver.forward, joints))) for solver in (ours, peer))
-        mine_time, their_time = race(*works, rounds=5 if name == "hc10" else 25)
+        mine_time, their_time = race(
+            *works, rounds=5 if name == "hc10" or (name, kind) == ("ur5e", "singular wrist") else 25
+        )
         note = "solutions a pose: {:.2f} and {:.2f}".format(*counts / POSES)
         note += f"; the peer solved none of {unsolved[1]} poses" * bool(unsolved[1])
         yield Row(f"{name.upper()}, {kind}", mine_time, peer_name, their_time, aim, note)
@@ -150,17 +164,56 @@ def panda() -> Row:
     return Row("Panda, from a random seed", times[0], "ikpy", times[1], 0.2, note)
 
 
+def eaik_of(urdf: str) -> UrdfRobot:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "arm.urdf").write_text(urdf)
+        return UrdfRobot(str(Path(folder, "arm.urdf")))
+
+
+def open_manipulator() -> Row:
+    links = "".join(f'<link name="l{k}"/>' for k in range(len(OPEN_MANIPULATOR) + 1))
+    joints = "".join(
+        f'<joint name="j{k}" type="{"continuous" if axis else "fixed"}"><parent link="l{k}"/><child link="l{k + 1}"/>'
+        f'<origin xyz="{xyz}"/><axis xyz="{axis or "0 0 1"}"/></joint>'
+        for k, (xyz, axis) in enumerate(OPEN_MANIPULATOR)
+    )
+    urdf = f'<robot name="arm">{links}{joints}</robot>'
+    arm, peer = make_arm("urdf", urdf=urdf, orientation="full"), eaik_of(urdf)
+    rows = np.random.default_rng(0).uniform(-1.5, 1.5, (POSES, 4))
+    ours, theirs = list(map(arm.forward, rows)), list(map(peer.fwdKin, rows))
+    for q, pose in zip(rows, ours):
+        assert holds(np.array([one for one, _ in arm.solve(pose)]), q), f"the OpenManipulator at {q}"
+    held = sum(holds(peer.IK(pose).Q, q) for q, pose in zip(rows, theirs))
+    mine, its = race((arm.solve, ours), (peer.IK, theirs), rounds=25)
+    return Row("OpenManipulator-X, a whole pose", mine, "EAIK", its, 4, f"hold the true joints: {POSES} and {held}")
+
+
+def lines(name: str) -> Row:
+    """Of 20 cm, from random poses in random directions. Those that the arm cannot follow are left out."""
+    cell, rng, times = Configuration({"arm": name, "output": "stream"}).settings, np.random.default_rng(0), []
+    while len(times) < 100:
+        q, way = tuple(rng.uniform(*np.clip(np.transpose(cell.rules.bounds), -3, 3)).tolist()), rng.normal(size=3)
+        goal = (
+            Transform(translation=tuple((0.2 * way / np.linalg.norm(way)).tolist())) @ cell.arm.chain.skeleton(q).hand
+        )
+        start = time.process_time()
+        if isinstance(plan(MoveRequest(goal, straight=True, is_point=True), Trajectory.at_rest(q), cell), Plan):
+            times.append(time.process_time() - start)
+    median, slow = np.percentile(times, (50, 90))
+    return Row(f"{name.upper()}, a line of 20 cm", median, "the aim", 0.02, 1, f"90th percentile {slow * 1e3:.2g} ms")
+
+
 def rows() -> Iterator[Row]:
     warnings.simplefilter("ignore")  # the peers'
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "gp7.urdf")
-        path.write_text(robot_description(Configuration({"arm": "gp7"}).settings))
-        eaik = UrdfRobot(str(path))
+    eaik = {name: eaik_of(robot_description(Configuration({"arm": name}).settings)) for name in ("gp7", "ur5e")}
     yield two_links()
-    yield from six_axis("gp7", "EAIK", Solver(eaik.fwdKin, eaik.IK, lambda answer: list(answer.Q)), 3)
+    for (name, peer), aim in zip(eaik.items(), (3, 4)):
+        yield from six_axis(name, "EAIK", Solver(peer.fwdKin, peer.IK, lambda answer: list(answer.Q)), aim)
+    yield open_manipulator()
     for name, module, aim in ("gp8", gp8_ik, 0.7), ("hc10", hc10_ik, 1):
         yield from six_axis(name, "ssik", Solver(module.fk, partial(module.solve, respect_limits=False)), aim)
-    yield from batches(eaik)
+    yield from map(lines, ("gp7", "ur5e", "hc10"))
+    yield from batches(eaik["gp7"])
     yield panda()
     slowest = max((race((make_arm, [name]), rounds=1)[0], name) for name in catalogue_names())
     yield Row("`make_arm`, the slowest of the catalogue", slowest[0], "one second", 1.0, 1, slowest[1])

@@ -6,6 +6,8 @@ from ik2link_ros.solver import make_arm
 from ik2link_ros.solver.factory import BUILT_IN, catalogue_names
 from ik2link_ros.solver.geometry import Transform
 
+import arms
+
 LEFT = "/left/ik_node: {ros__parameters: {l1: 0.4, l2: 0.25}}\n"
 RIGHT = "right: {ik_node: {ros__parameters: {l1: 0.5, l2: 0.25}}}\n"
 
@@ -103,3 +105,37 @@ def test_a_file_with_two_arms_asks_which(ik2link):
 def test_arms_lists_them_all(ik2link):
     assert {*BUILT_IN, *catalogue_names()} <= set(ik2link("arms").out.split())
     assert ik2link("arms --json").json == {"built_in": BUILT_IN, "catalogue": list(catalogue_names())}
+
+
+def test_arms_groups_by_maker_and_takes_words_as_people_write_them(ik2link):
+    assert "\nUniversal Robots\n  ur10 " in ik2link("arms").out
+    assert ik2link("arms --json", "IRB 2400").json == {"built_in": {}, "catalogue": ["irb2400", "irb2400_12_155"]}
+    assert "tx60" in ik2link("arms staubli").out and "gp7" not in ik2link("arms staubli").out
+    assert ik2link("arms kuka gp7").status == 1
+
+
+@pytest.mark.parametrize("name", ["doosan_m1013", "gen3", "ur5e", "catalogue"])
+@pytest.mark.parametrize("units", ["", "--mm --degrees"])
+def test_what_fk_prints_leaves_the_arm_where_it_is(ik2link, name, units):
+    flags = ["--arm", "ur10"] if name == "catalogue" else arms.flags(name)
+    zeros = "0 " * (7 if name == "gen3" else 6)
+    x, y, z, *rpy = ik2link(f"fk {zeros} {units}", *flags).out.splitlines()[-1].split()[:6]
+    answer = ik2link(f"solve {x} {y} {z} --current {zeros} --json {units} --rpy", *rpy, *flags)
+    assert answer.status == 0 and max(map(abs, answer.json["command"])) < 1e-3
+
+
+def test_a_tool_an_orientation_and_a_pitch_have_flags(ik2link):
+    flags = ["--mm", "--degrees", "--json", "--tool", 0, -8, 20, *arms.flags("desk")]
+    for how in "--pitch -90", "--orientation axis --rpy 180 0 30", "--orientation full --rpy 180 0 30":
+        q = ik2link(f"solve 200 30 40 {how}", *flags).json["command"]
+        hand = ik2link("fk", *q, *flags).json
+        assert hand["position"] == pytest.approx([200, 30, 40])
+        assert (abs(hand["rpy"][0]), hand["rpy"][1]) == pytest.approx((180, 0), abs=1e-6)
+    assert hand["rpy"][2] == pytest.approx(30)
+    refused = ik2link("solve 200 0 40 --orientation axis --rpy 150 0 0", *flags)
+    assert refused.json["reason"] == "orientation" and "deg" in refused.json["detail"]
+    assert "full or axis" in ik2link("solve 200 0 40 --rpy 180 0 0", *flags).err
+
+
+def test_check_warns_of_a_jaw(ik2link):
+    assert "set tip_link to gripper" in ik2link("check --urdf", arms.description("so100")["urdf"]).out

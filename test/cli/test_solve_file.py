@@ -199,3 +199,8 @@ def test_any_bytes_under_a_header_give_whole_rows_and_no_formula(solve, pieces):
     header, *rows = csv.reader(io.StringIO(solve(content).out))
     assert all(len(row) == len(header) and not any(cell.startswith("=") for cell in row) for row in rows)
     assert len(solve(content, f"{ARM} --json").json["solutions"]) == len(rows) >= 1
+
+
+def test_a_cell_of_very_many_digits_and_a_letter_is_a_bad_row(ik2link):
+    Path("long.csv").write_text(f"x,y\n{'1' * 60_000}x,0.1\n0.3,0.1\n")
+    assert [row["reason"] for row in ik2link("solve --csv long.csv --l1 0.4 --l2 0.25").rows] == ["invalid_target", ""]

@@ -7,6 +7,8 @@ from ik2link_ros.config.configuration import Configuration
 from ik2link_ros.config.sources import MOST_BYTES, read_assignment, read_file, values_for
 from ik2link_ros.solver import Ik2linkError
 
+from arms import SHIPPED, shipped
+
 CONFIGS = Path(__file__).parents[2] / "config"
 CLEAN = """\
 # Café
@@ -110,9 +112,9 @@ def test_the_later_source_wins():
     assert values == {"l1": 2, "mount.xyz": [0, 0, 1.8]}
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.name)
-def test_every_shipped_file_starts_clear_of_its_room(path):
-    settings = Configuration(values_for(["/sim/ik_node"], [read_file(path)])[0]).settings
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_shipped_file_starts_clear_of_its_room(name):
+    settings = Configuration(shipped(name)).settings
     assert settings.scene.refuse_pose(settings.initial_positions or settings.rest_pose) is None
 
 

@@ -5,12 +5,17 @@ import shutil
 import signal
 
 import pytest
+import yaml
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, MarkerArray
 
+from ik2link_ros.nodes.sim.markers import pose_message
+from ik2link_ros.solver.geometry import Transform
+
+import arms
 from graph import Told, joints
 from rig import near
 
@@ -125,3 +130,31 @@ def test_the_simulation_obeys_what_rviz_would_send(graph, launch):
     process.send_signal(signal.SIGINT)
     assert process.wait() == 0 and process.output.count("finished cleanly") == 5
     assert not process.group_lives()
+
+
+def test_a_desk_arms_ball_keeps_the_pitch_as_it_is_moved_and_sets_it_as_it_is_turned(graph, launch, tmp_path):
+    pytest.importorskip("interactive_markers")
+    given = arms.parameters("desk", orientation="axis", output="stream", initial_positions=[0, 0, 0, -0.5, 0])
+    (tmp_path / "desk.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": given}}))
+    arm, states = arms.arm("desk"), graph.listen(JointState, "joint_states")
+    launch("sim.launch.py", "rviz:=false", "config:=desk.yaml")
+    graph.await_feedback()
+    mouse = graph.publisher(InteractiveMarkerFeedback, "target_range/feedback")
+
+    def drag_until(pose, rise):
+        feedback = InteractiveMarkerFeedback(marker_name="target", pose=pose_message(pose))
+        feedback.event_type = feedback.MOUSE_DOWN
+        mouse.publish(feedback)
+        feedback.event_type = feedback.POSE_UPDATE
+        dragging = graph.node.create_timer(0.1, lambda: mouse.publish(feedback))
+
+        def hand():
+            now = arm.chain.skeleton(states[-1].position).hand
+            return (*now.translation, now.rotate(arm.hand_axis)[2])
+
+        graph.until(lambda: hand() == near(*pose.translation, rise))
+        dragging.cancel()
+
+    start = arm.chain.skeleton(given["initial_positions"]).hand
+    drag_until(start._replace(translation=(0.25, 0.15, 0.12)), math.sin(-0.5))
+    drag_until(Transform.swing(arm.hand_axis, (0, 0, -1))._replace(translation=(0.2, 0.1, 0.05)), -1)

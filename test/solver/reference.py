@@ -30,10 +30,14 @@ def shared_file(name):
     return ROBOTS / name
 
 
-def shared_arm(name):
+def shared_description(name):
     with shared_file("SOURCES.tsv").open() as file:
         row = next(row for row in csv.DictReader(file, delimiter="\t") if row["file"] == f"{name}.urdf")
-    return make_arm("urdf", urdf=shared_file(row["file"]), base_link=row["base_link"], tip_link=row["tip_link"])
+    return {"urdf": str(shared_file(row["file"])), "base_link": row["base_link"], "tip_link": row["tip_link"]}
+
+
+def shared_arm(name):
+    return make_arm("urdf", **shared_description(name))
 
 
 def joint(name, parent, child, kind="revolute", xyz="0 0 0", rpy="0 0 0", axis="0 0 1", more=""):

@@ -1,26 +1,25 @@
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
+from solver.reference import ROOT
 
 from ik2link_ros.config.configuration import Configuration
-from ik2link_ros.config.sources import read_file, values_for
 from ik2link_ros.solver import Refusal
 from ik2link_ros.views import overlay, room, traces
 from ik2link_ros.views.camera import Camera
 from ik2link_ros.views.shapes import GREEN, RED
 from ik2link_ros.views.stage import Stage
 
+import arms
 from rig import LINKS, near
 
-CONFIGS = Path(__file__).parents[2] / "config"
-shipped = pytest.mark.parametrize("name", sorted(path.name for path in CONFIGS.glob("*.yaml")))
+shipped = pytest.mark.parametrize("name", arms.SHIPPED)
 
 
 def staged(name="range.yaml", **changes):
-    return Stage(Configuration({**values_for(["/ik_node"], [read_file(CONFIGS / name)])[0], **changes}).settings)
+    return Stage(Configuration({**arms.shipped(name), **changes}).settings)
 
 
 def of_kind(kind, shapes):
@@ -96,7 +95,9 @@ def test_the_trail_forgets():
 @pytest.mark.parametrize("rpy", [(1.5708, 0, 0), (1.5708, 0, 2), (-1.5708, 0, 0), (0, 0, 0), (3.1416, 0, 1)])
 def test_the_camera_faces_the_arms_plane(rpy):
     settings = Configuration({**LINKS, "mount.rpy": rpy, "mount.xyz": [1, 2, 3], "world_frame": "hall"}).settings
-    rviz = yaml.safe_load(Camera(Stage(settings)).aimed((CONFIGS / "range.rviz").read_text()))["Visualization Manager"]
+    rviz = yaml.safe_load(Camera(Stage(settings)).aimed((ROOT / "config/range.rviz").read_text()))[
+        "Visualization Manager"
+    ]
     view = rviz["Views"]["Current"]
     yaw, pitch = view["Yaw"], view["Pitch"]
     backward = math.cos(yaw) * math.cos(pitch), math.sin(yaw) * math.cos(pitch), math.sin(pitch)

@@ -10,6 +10,7 @@ from ik2link_ros.config.configuration import Configuration
 from ik2link_ros.solver import make_arm
 from ik2link_ros.views.urdf import link_names, robot_description
 
+import arms
 from rig import LINKS
 
 ODD_NAMES = ["a&b <c>", "\"é\" 'mount'"]
@@ -32,6 +33,10 @@ CELLS = {
     "level_wrist": {**LINKS, "arm": "level_wrist", "l3": 0.1},
     "gp7": {"arm": "gp7", "mount.rpy": [3.14, 0, 0], "calibration.joint_2.offset": 1},
     "slider": {"arm": "urdf", "urdf": SLIDER, "calibration.slide.sign": -1, "calibration.slide.offset": 0.1},
+    "tool": {**LINKS, "arm": "turret", "tool.xyz": [0.1, 0.02, 0], "tool.rpy": [1, 2, 3], "calibration.elbow.sign": -1},
+    "linkage": arms.parameters(
+        "palletiser", **{"calibration.fore_motor.sign": -1, "calibration.rear.offset": 0.3, "tool.xyz": [0, 0, -0.1]}
+    ),
 }
 cells = pytest.mark.parametrize("settings", [Configuration(cell).settings for cell in CELLS.values()], ids=CELLS)
 

@@ -46,7 +46,7 @@ class TargetRange(ArmNode):
         self._target: Transform | None = None
         """Where the ball is, in the world. It starts on the hand."""
         self._refusal: Refusal | None = None
-        self._dragged = False
+        self._dragged = self._turned = False
         self._own_stamps: deque[str] = deque(maxlen=100)
         self._on_configuration()
         ParameterMirror(self, self._on_configuration)
@@ -91,8 +91,11 @@ class TargetRange(ArmNode):
             return
         arm, hand = stage.settings.arm, stage.hand(q)
         self._target = self._target or hand
+        # Under six joints the hand must turn with the base, so a ball that is only moved sends a point.
         if self._dragged:
-            self._send(self._target, turn=arm.takes_pose)
+            self._send(self._target, turn=arm.takes_pose and (len(q) >= 6 or self._turned))
+        elif arm.takes_pose and len(q) < 6 and not (self._handle and self._handle.held):
+            self._target = self._target._replace(rotation=hand.rotation)
         if q != self._ghosts[0]:
             self._ghosts = q, traces.ghosts(stage, q)
         shapes = self._ghosts[1] + overlay.meter(self._camera, arm.dexterity_at(q), self._refusal)
@@ -111,7 +114,8 @@ class TargetRange(ArmNode):
 
     def _on_drag(self, pose: Transform) -> None:
         """RViz reports every move of the mouse. The newest goes out with the next frame."""
-        if all(map(math.isfinite, pose.translation)):
+        if self._target and all(map(math.isfinite, pose.translation)):
+            self._turned |= math.dist(pose.rotation, self._target.rotation) > 1e-5
             self._target, self._dragged = pose._replace(translation=self._in_plane(pose.translation)), True
 
     def _on_click(self, click: PointStamped) -> None:
@@ -155,7 +159,7 @@ class TargetRange(ArmNode):
             self._target = self._stage.hand(q)
 
     def _send(self, pose: Transform, turn: bool) -> None:
-        self._dragged = False
+        self._dragged = self._turned = False
         message = pose_message(pose)
         target = PoseStamped(pose=message) if turn else PointStamped(point=message.position)
         stamp = self.get_clock().now().nanoseconds
@@ -167,8 +171,8 @@ class TargetRange(ArmNode):
     def _in_world(self, point: Vector, frame: str) -> Vector | None:
         """None for a point in a frame that only tf knows, or one far out of the picture."""
         settings = self._stage.settings
-        if frame in ("", settings.base_frame):
-            point = settings.world_from_base.apply(point)
+        if base_from_frame := settings.own_frames.get(frame or settings.base_frame):
+            point = (settings.world_from_base @ base_from_frame).apply(point)
         elif frame != settings.world_frame:
             return None
         return point if math.hypot(*self._stage.place_of(point)) < 5.0 else None

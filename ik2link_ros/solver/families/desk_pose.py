@@ -9,6 +9,7 @@ from ..descent import Descent
 from ..geometry import Transform, Vector, angle_between, wrap
 from ..holds import WHOLE, Axis, Hold
 from ..jacobian import pose_error
+from ..parallel.desk_closed_form import DeskPoseClosedForm
 from ..parallel.placement import Attitude, Placement
 from ..results import Joints, Refusal, Solution
 from .desk import DeskClosedForm
@@ -52,8 +53,11 @@ class DeskWholePose(_DeskPose):
         self._hand_from_last = self._ideal.last_from_hand.inverse()
         self._near_axis = 0.05 * self.reach
         self._descent = Descent(self.chain, WHOLE, self.reach)
+        self._usual = None if placement.blur else DeskPoseClosedForm(self._ideal, self._near_axis)
 
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
+        if self._usual and (usual := self._usual.solve(goal)):
+            return usual
         placement, pose = self._placement, self._placement.upright_from_base @ goal
         last, (x, y, _) = pose @ self._hand_from_last, pose.translation
         found: list[Solution] = []

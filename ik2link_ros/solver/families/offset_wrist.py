@@ -14,7 +14,7 @@ from ..results import Joints, Solution
 from ..six_axis.anatomy import POSTURES
 from ..six_axis.base import EXACT, SixAxis, is_six_axis
 from ..six_axis.elimination import FINE, READINGS, Elimination
-from ..six_axis.newton import Newton
+from ..six_axis.newton import Newton, continued
 from ..six_axis.singular import distinct_solutions
 
 _COARSE = (2e-5, 2e-4, 3e-3)
@@ -69,9 +69,9 @@ class OffsetWrist(SixAxis):
 
     def follow(self, goal: Transform, here: Solution, anchor: Joints | None) -> list[Solution]:
         """Away from singular poses only one solution continues, and Newton's method finds it far sooner."""
-        q, converged = self._newton.polish(np.array([here.q]), goal.matrix(), most_steps=6)
-        if converged[0] and self._anatomy.postures(q.tolist(), goal) == [here.posture]:
-            return [Solution(tuple(q[0].tolist()), here.posture)]
+        q = continued(self.chain, goal, here.q)
+        if q and self._anatomy.postures([q], goal) == [here.posture]:
+            return [Solution(q, here.posture)]
         return self.solutions(goal, here.q)
 
     def _eliminated(self, goal: Transform, seed: Joints, rough: list[Solution]) -> list[Solution]:

@@ -1,10 +1,16 @@
 """Newton's method on six turning joints, for many rows of joint values at once."""
 
+import math
+from operator import add
+
 import numpy as np
 
 from ..chain import Chain
 from ..checkpoints import checkpoint
 from ..geometry import Transform, Z
+from ..jacobian import jacobian, pose_error
+from ..results import Joints
+from .base import EXACT
 
 _QUARTERS = np.round([Transform.about(Z, angle).matrix() for angle in (0.0, np.pi / 2, np.pi)])
 _STILL = (_QUARTERS[0] + _QUARTERS[2]) / 2
@@ -47,6 +53,23 @@ def _damped_steps(jacobians: np.ndarray, errors: np.ndarray) -> np.ndarray:
     system = damping * _SIGNS
     system[:, :6, 6:], system[:, 6:, :6] = jacobians, jacobians.swapaxes(1, 2)
     return np.linalg.solve(system, np.concatenate((errors, np.zeros_like(errors)), axis=1))[:, 6:, 0]
+
+
+def continued(chain: Chain, goal: Transform, q: Joints) -> Joints | None:
+    """The solution that plain steps from q close in on, if they do. For one row, plain floats are the quicker."""
+    last = math.inf
+    while True:
+        skeleton = chain.skeleton(q)
+        error = pose_error(skeleton.hand, goal)
+        if (miss := math.hypot(*error)) <= EXACT:
+            return q
+        if not miss < last / 2:
+            return None
+        try:
+            step = np.linalg.solve(jacobian(chain, skeleton, with_rotation=True).T, error)
+        except np.linalg.LinAlgError:
+            return None
+        q, last = tuple(map(add, q, step.tolist())), miss
 
 
 class Newton:
