@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from scripts.processes import keep_to_loopback
+# Not pytest's own `pythonpath` setting, which Ubuntu 22.04's lacks.
+sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(__file__).parent)]
+
+from scripts.processes import keep_to_loopback  # noqa: E402
 
 # Set before ROS loads, and inherited by every process: no test can reach an arm on the network.
 keep_to_loopback(domain=50 + os.getpid() % 40)

@@ -39,6 +39,7 @@ class FakeDrivers:
         self.command = self._servos = tuple(map(float, q))
         self._command_velocity = self._velocity = (0.0,) * len(q)
         self._goal = self._points = None
+        self._time = 0.0
         self._inbox = deque()
         self.asked = [self.command]
 
@@ -56,6 +57,14 @@ class FakeDrivers:
             self.dropped_setpoints |= kind == "setpoint"
         else:
             self._inbox.append([self.delay, kind, message])
+
+    def hold(self, q):
+        """Drops the trajectory at once."""
+        self._points = [(0.0, q, None)]
+
+    @property
+    def has_run_out(self):
+        return not self._inbox and len(self._points or ()) <= 1
 
     def cycle(self):
         before = self.command

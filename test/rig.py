@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from fake_drivers import CYCLE, FakeDrivers
+from fake_servers import FakeMotoRos, FakeServer
 
 from ik2link_ros.config.configuration import Configuration
 from ik2link_ros.control.controller import IDLE_PERIOD, WATCH_PERIOD, Controller
@@ -54,6 +55,7 @@ class Rig:
         self.drivers = FakeDrivers(
             self.settings.initial_positions or self.settings.rest_pose, self.settings.limits.velocity
         )
+        self.server = (FakeServer if self.settings.action_preempt else FakeMotoRos)(self.drivers)
         self._feedback, self._cycles = deque(maxlen=20), 0
         self._cycle_at, self._tick_at, self._watch_at = self.now + CYCLE, None, self.now + IDLE_PERIOD
         self.controller = Controller(self.settings, self, self, self._on_status, tree)
@@ -72,6 +74,14 @@ class Rig:
 
     def listening(self):
         return self.listens
+
+    def why_unheard(self):
+        return f"no driver is listening on {self.command_topic}"
+
+    def send_action_goal(self, waypoints):
+        self.plans.append(waypoints)
+        self.sent_at.append(self.now)
+        return self.server.receive(waypoints)
 
     def send_goal(self, q):
         self._send(self.commands, "goal", q)
@@ -207,6 +217,7 @@ class Rig:
         while self._cycle_at <= self.now + 1e-9:
             self._cycle_at += CYCLE
             if self.clock_runs:
+                self.server.cycle()
                 self.drivers.cycle()
             self._cycles += 1
             if self.reports and not self.settings.open_loop and self._cycles % self.report_every == 0:

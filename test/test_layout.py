@@ -30,7 +30,15 @@ def test_imports_point_one_way_and_only_the_nodes_import_ros(layer):
             assert top != "ik2link_ros" or other == layer or RANKS[other] < RANKS[layer], path
 
 
+def test_no_two_test_files_share_a_name():
+    """Under `colcon test`, launch_testing's plugin imports each by its base name."""
+    names = [path.name for path in (ROOT / "test").rglob("test_*.py")]
+    assert sorted(names) == sorted(set(names))
+
+
 def test_the_node_imports_nothing_heavy():
     code = "import sys, ik2link_ros.nodes.ik_node; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
-    assert {"matplotlib", "rich", "scipy", "tqdm", "visualization_msgs"}.isdisjoint(loaded.stdout.split())
+    assert {"control_msgs", "matplotlib", "rich", "scipy", "tqdm", "visualization_msgs"}.isdisjoint(
+        loaded.stdout.split()
+    )

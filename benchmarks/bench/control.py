@@ -15,7 +15,7 @@ from ik2link_ros.config.sources import Section, Source, read_file
 from ik2link_ros.control.controller import Controller
 from ik2link_ros.control.targets import Status, Target
 from ik2link_ros.nodes.arm_node import ArmNode
-from ik2link_ros.nodes.drivers import RosDrivers
+from ik2link_ros.nodes.drivers import make_drivers
 from scripts.processes import ROOT
 
 from .table import Row
@@ -33,7 +33,7 @@ class Cell:
         node.create_subscription(JointState, "joint_commands", lambda _: None, 1)
         self._now, self.statuses, self.ticks = 1.0, list[Status](), list[float]()
         settings = node.configuration.settings
-        self.controller = Controller(settings, self, RosDrivers(node, self.ros), self.statuses.append)
+        self.controller = Controller(settings, self, make_drivers(node, self.ros), self.statuses.append)
         self._report(settings.rest_pose)
 
     def steady(self) -> float:

@@ -26,7 +26,8 @@ _EXAMPLES = {
         "--config library.yaml --frame world -o cell.png",
         "--arm gp7 --slice z=0.2 --dexterity -o gp7.svg",
     ),
-    "urdf": ("--arm turret --l1 0.4 --l2 0.25 > arm.urdf",),
+    "urdf": ("--arm turret --l1 0.4 --l2 0.25 > arm.urdf", "--config my_arm.yaml --ros2-control > arm.urdf"),
+    "controllers": ("--config my_arm.yaml > controllers.yaml", "--arm gp7 --output trajectory"),
     "check": ("--config my_arm.yaml",),
     "arms": ("", "kuka kr6", "--json"),
 }
@@ -71,7 +72,7 @@ def _parser() -> ArgumentParser:
             epilog=f"examples:{examples}",
         )
         added.set_defaults(run=(module, name))
-        if name != "urdf":
+        if name not in ("urdf", "controllers"):
             added.add_argument("--json", action="store_true", help="answer in JSON")
         if name in ("solve", "fk", "reach"):
             added.add_argument(
@@ -90,7 +91,12 @@ def _parser() -> ArgumentParser:
     fk = command("fk", "describe", "the hand's pose at some joint values", "Q... ARM [options]")
     fk.add_argument("q", nargs="+", type=_number, metavar="Q", help="a value for each joint, from the base outward")
     _add_reach(command("reach", "reach", "a map of a slice through the workspace", "-o FILE ARM [options]"))
-    command("urdf", "describe", "the URDF that the node generates", "ARM [options]")
+    urdf = command("urdf", "describe", "the URDF that the node generates", "ARM [options]")
+    urdf.add_argument("--ros2-control", action="store_true", help="with a <ros2_control> block, for mock hardware")
+    controllers = command(
+        "controllers", "describe", "the parameter file of ros2_control's controllers", "ARM [options]"
+    )
+    controllers.add_argument("--output", dest="node_output", metavar="OUTPUT", help="action, trajectory or float_array")
     command("check", "describe", "what the node would make of a parameter file", "--config FILE [options]")
     arms = command("arms", "describe", "the built-in arms and the catalogue", "[WORD...] [--json]")
     arms.add_argument("words", nargs="*", metavar="WORD", help="list only the names and makers that hold these")

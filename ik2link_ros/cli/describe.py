@@ -1,4 +1,4 @@
-"""The subcommands that only describe an arm: `fk`, `urdf`, `check` and `arms`."""
+"""The subcommands that only describe an arm: `fk`, `urdf`, `controllers`, `check` and `arms`."""
 
 import math
 import unicodedata
@@ -50,7 +50,20 @@ def fk(options: Namespace) -> int:
 def urdf(options: Namespace) -> int:
     from ..views.urdf import robot_description
 
-    print(robot_description(named_arm(options).configuration.settings), end="")
+    print(robot_description(named_arm(options).configuration.settings, options.ros2_control), end="")
+    return SOLVED
+
+
+def controllers(options: Namespace) -> int:
+    from ..views import ros2_control
+
+    configuration = named_arm(options).configuration
+    changes = ros2_control.fitting_parameters(configuration)
+    settings = configuration.changed(changes).settings
+    needed = ", ".join(f"{name}: {value}" for name, value in {"output": settings.output, **changes}.items())
+    print(f"# The node's parameters need {needed}.")
+    print(f"# Launch it with {':='.join(ros2_control.REMAPPINGS[settings.output])}")
+    print(ros2_control.controllers(settings), end="")
     return SOLVED
 
 

@@ -63,6 +63,8 @@ def _from_flags(options: Namespace) -> dict[str, Any]:
     for name in ("arm", "l1", "l2", "l3", "pitch", "urdf", "base_link", "tip_link", "orientation"):
         if (value := getattr(options, name)) is not None:
             flags[name] = (angle if name == "pitch" else length).to_si(value) if isinstance(value, float) else value
+    if output := getattr(options, "node_output", None):
+        flags["output"] = output
     if options.tool:
         flags["tool.xyz"] = list(map(length.to_si, options.tool))
     if "urdf" in flags and flags.setdefault("arm", "urdf") != "urdf":

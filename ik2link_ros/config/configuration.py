@@ -22,7 +22,7 @@ from .values import ConfigError, Values
 _AS_GIVEN = (
     *("base_frame", "world_frame", "output", "rate", "line_speed", "plane_tolerance", "goal_tolerance"),
     *("max_tracking_error", "target_timeout", "stall_timeout", "open_loop", "initial_positions", "start_stopped"),
-    *("max_joint_move", "planning_time", "orientation"),
+    *("max_joint_move", "planning_time", "orientation", "action.max_points", "action.preempt"),
 )
 
 
@@ -53,6 +53,10 @@ class Configuration:
         if positions and len(positions) != len(arm.joint_names):
             names = ", ".join(arm.joint_names)
             values.problems.append(f"initial_positions is {list(positions)}; it needs a value for each of {names}")
+        if values.get("action.max_points") == 1:
+            values.problems.append("action.max_points is 1, and a trajectory has at least 2; 0 is no limit")
+        if values.get("open_loop") and values.get("output") == "action" and not values.get("action.preempt"):
+            values.problems.append("action.preempt is false, so each move starts from the feedback; unset open_loop")
         posture = _read_posture(values, arm)
         values.raise_problems()
 
@@ -68,11 +72,11 @@ class Configuration:
             urdf_placement=mount.urdf_placement,
             rest_pose=arm_setup.rest_pose(values, model, arm, limits),
             feedback_timeout=values.get("feedback_timeout", 0.5 if paced else 1.5),
-            **{name: values.get(name) for name in _AS_GIVEN},
+            **{name.replace(".", "_"): values.get(name) for name in _AS_GIVEN},
         )
         if positions and (joint := self.settings.far_past_limit(positions)):
             raise ConfigError([f"initial_positions puts {joint.detail}; is it in degrees?"])
-        self._given, self._model = values.given, model
+        self.given, self._model = values.given, model
         self._warnings = [*model.description.doubts, *mount.warnings(values.get("world_frame")), *values.warnings]
         plain = {it.name: values.given.get(it.name, it.default) for it in PARAMETERS if "<" not in it.name}
         self.in_effect: dict[str, Any] = plain | values.in_effect
@@ -80,8 +84,8 @@ class Configuration:
 
     def changed(self, changes: Mapping[str, Any]) -> Configuration:
         """The same with some new values."""
-        same_arm = arm_setup.outlasts(self._given, changes)
-        return Configuration({**self._given, **changes}, self._model if same_arm else None)
+        same_arm = arm_setup.outlasts(self.given, changes)
+        return Configuration({**self.given, **changes}, self._model if same_arm else None)
 
     def warnings(self) -> list[str]:
         """What is allowed, but may not be what the user meant."""
@@ -100,7 +104,7 @@ class Configuration:
             )
         if settings.open_loop and settings.initial_positions is None:
             found.append("open_loop is on without initial_positions; targets are refused until that is set")
-        for name, value in self._given.items():
+        for name, value in self.given.items():
             if name in ("l1", "l2", "l3") and value > 20.0:
                 found.append(f"{name} is {value:g} m; is that meant as millimetres?")
             in_radians = name.endswith(("_position", ".offset", ".rpy", "dh.alpha", "dh.theta"))

@@ -28,6 +28,15 @@ class Number:
         return f"a number from {self.lowest:g} to {self.highest:g}"
 
 
+class Count:
+    def read(self, value: Any) -> int | None:
+        number = Number(0).read(value)
+        return int(number) if number is not None and number.is_integer() else None
+
+    def __str__(self) -> str:
+        return "a whole number"
+
+
 class Limit:
     def read(self, value: Any) -> float | None:
         return value if value in (math.inf, -math.inf) else Number().read(value)

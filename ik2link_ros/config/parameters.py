@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..control.executors import EXECUTORS
 from ..solver.factory import ORIENTATION_TOLERANCE, ORIENTATIONS
-from .kinds import Flag, Kind, Limit, ListOf, Number, Sign, Text
+from .kinds import Count, Flag, Kind, Limit, ListOf, Number, Sign, Text
 
 MOST_KEEP_OUTS = 200
 
@@ -105,7 +105,9 @@ PARAMETERS = (
               "A target whose stamp is this far from now is refused. 0 turns that off; a zero stamp means now."),
 
     Parameter("output", Text(tuple(EXECUTORS)), "goal", "",
-              "What goes out on joint_commands. With goal the drivers pace the move; otherwise the node does."),
+              "How the drivers are commanded. With goal they pace the move; otherwise the node does."),
+    Parameter("action.max_points", Count(), 0, "", "The most points that the action server takes. 0 is no limit."),
+    Parameter("action.preempt", Flag(), True, "", "Whether the action server takes a new goal while it moves."),
     Parameter("rate", Number(1, 2000), 100.0, "Hz", "Setpoints a second."),
     Parameter("line_speed", Number(0.001, 100), 0.1, "m/s", "The hand's highest speed on a line.", live=True),
     Parameter("goal_tolerance", Number(1e-9, 10), 0.01, "rad", "How near each joint must come for reached."),
@@ -133,5 +135,6 @@ def find(name: str) -> Parameter | None:
 
 
 def belongs_to_ros(name: str) -> bool:
-    """Whether every ROS node has a parameter of this name."""
-    return name in ("use_sim_time", "start_type_description_service") or name.startswith("qos_overrides.")
+    """Whether every ROS node has a parameter of this name, or may be handed one by a launch file."""
+    handed = name.startswith(("qos_overrides.", "robot_description"))
+    return handed or name in ("use_sim_time", "start_type_description_service")

@@ -11,7 +11,7 @@ from ..solver import Ik2linkError
 from ..solver.geometry import Transform
 from ..solver.results import Joints, Refusal
 from .arm_state import ArmState
-from .executors import EXECUTORS
+from .executors import executor_for
 from .inbox import Goal, TransformQueue, read_goal, refuse_stale
 from .last_goal import LastGoal
 from .pending import PendingMove
@@ -51,7 +51,7 @@ class Controller:
         self.settings, self._clock, self._drivers, self._tree = settings, clock, drivers, frame_tree
         self._report = report
         self.state = ArmState(settings, clock, drivers.feedback_topic)
-        self.executor = EXECUTORS[settings.output](settings, self.state, clock, drivers)
+        self.executor = executor_for(settings)(settings, self.state, clock, drivers)
         self.stopped_by = "start_stopped" if settings.start_stopped else ""
         self.rival: Refusal | None = None
         """Set while another node commands these joints."""
@@ -286,9 +286,7 @@ class Controller:
         self._tell(self._active.status)
 
     def _unheard(self) -> Refusal | None:
-        if self._drivers.listening():
-            return None
-        return Refusal("stalled", f"no driver is listening on {self._drivers.command_topic}; start the drivers")
+        return None if self._drivers.listening() else Refusal("stalled", self._drivers.why_unheard())
 
     def _stopped(self) -> Refusal:
         return Refusal("stopped", f"the node was stopped by {self.stopped_by}; call its ~/resume service")

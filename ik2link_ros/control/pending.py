@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from ..motion.trajectory import Trajectory
 from ..planning.planner import plan
 from ..planning.request import MoveRequest, Plan
 from ..solver.results import Joints, Refusal
@@ -91,7 +92,11 @@ class PendingMove:
         self.request = request = self._request_from(motion.position(0.0))
         if self._missed and not request.straight:
             request = request._replace(solution=self._missed.solution)
-        return partial(plan, request, motion, self._settings)
+        return partial(self._plan, request, motion, self._settings)
+
+    def _plan(self, request: MoveRequest, motion: Trajectory, settings: Settings) -> Plan | Refusal:
+        result = plan(request, motion, settings)
+        return result if isinstance(result, Refusal) else self._executor.refuse(result) or result
 
     def _recheck(self, result: Plan | Refusal) -> Plan | Refusal | None:
         """None if it has to be planned again."""

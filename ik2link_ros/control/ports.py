@@ -1,6 +1,7 @@
 """What the controller needs from the world outside. The node provides these, and so do the tests."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Protocol
 
 from ..motion.trajectory import Setpoint
 from ..solver.geometry import Transform
@@ -21,6 +22,26 @@ class Clock(Protocol):
         """Seconds that this thread has spent computing."""
 
 
+class GoalResult(NamedTuple):
+    status: str
+    """`succeeded`, `canceled` or `aborted`."""
+    code: int
+    words: str
+
+
+class ActionGoal(ABC):
+    """A trajectory that was sent to an action server. Its fields are filled in as the server answers."""
+
+    accepted: bool | None = None
+    desired: Joints | None = None
+    """What the server last said that it commands."""
+    result: GoalResult | None = None
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """Also if the server accepts the goal only later."""
+
+
 class Drivers(Protocol):
     """An executor calls the one `send` method of its output."""
 
@@ -29,11 +50,16 @@ class Drivers(Protocol):
 
     def listening(self) -> bool: ...
 
+    def why_unheard(self) -> str:
+        """The cause and the remedy, while nothing is listening."""
+
     def send_goal(self, q: Joints) -> None: ...
 
     def send_setpoint(self, setpoint: Setpoint) -> None: ...
 
     def send_waypoints(self, waypoints: list[Waypoint]) -> None: ...
+
+    def send_action_goal(self, waypoints: list[Waypoint]) -> ActionGoal: ...
 
 
 class FrameTree(Protocol):

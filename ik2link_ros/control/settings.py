@@ -28,6 +28,8 @@ class Settings(Workcell):
     """Where a simulated arm starts, unless `initial_positions` says."""
     output: str
     rate: float
+    action_max_points: int
+    action_preempt: bool
     planning_time: float
     plane_tolerance: float
     goal_tolerance: float

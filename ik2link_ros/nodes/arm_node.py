@@ -10,8 +10,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import QoSPolicyKind, QoSProfile
-from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.qos import QoSProfile
 
 from ..config.configuration import Configuration
 from ..config.parameters import find
@@ -20,6 +19,7 @@ from ..config.values import lacks_urdf
 from ..control.targets import shortened
 from ..solver import Ik2linkError
 from .log import Log
+from .qos_overrides import QosOverrides
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -27,9 +27,6 @@ except ImportError:  # Humble
     from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
 IK_NODE = "ik_node"
-
-_POLICIES = ("history", "depth", "reliability")
-_RARER_POLICIES = ("durability", "deadline", "lifespan", "liveliness", "liveliness_lease_duration")
 
 
 class ArmNode(Node):
@@ -48,7 +45,7 @@ class ArmNode(Node):
 
             given["urdf"] = await_description(self)
         self.configuration = Configuration(given)
-        self._unused_qos = {key: value for key, value in given.items() if key.startswith("qos_overrides.")}
+        self._qos = QosOverrides(self, given)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         if not isinstance(use_sim_time := given.get("use_sim_time", False), bool):
             raise Ik2linkError(f"use_sim_time is {use_sim_time!r}; it must be true or false")
@@ -68,22 +65,20 @@ class ArmNode(Node):
     def publisher(self, kind: type, topic: str, qos: QoSProfile) -> Any:
         """Without rclpy's watch for a QoS that does not fit, which slows every message. The other side logs that."""
         events = PublisherEventCallbacks(use_default_callbacks=False)
-        options = self._qos_options(topic, "publisher")
+        options = self._qos.options(topic, "publisher")
         return self.create_publisher(kind, topic, qos, event_callbacks=events, qos_overriding_options=options)
 
-    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile) -> Any:
+    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], object], qos: QoSProfile) -> Any:
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
-        options = self._qos_options(topic, "subscription")
+        options = self._qos.options(topic, "subscription")
         return self.create_subscription(
             kind, topic, callback, qos, event_callbacks=events, qos_overriding_options=options
         )
 
     def serve_parameters(self, apply: Callable[[Configuration, list[str]], None]) -> None:
         """Declares every parameter, and hands good changes to `apply`, which may raise to refuse them."""
-        for name in self._unused_qos:
-            known = [key for key in self.get_parameters_by_prefix("qos_overrides") if key.endswith(".depth")]
-            topics = ", ".join(key.removesuffix(".depth") for key in known)
-            raise Ik2linkError(f"unknown parameter {name!r}; qos_overrides takes a policy under {topics}")
+        if others := self._qos.passed_by():
+            self.source_warnings.append(f"passed by, as meant for other nodes: {', '.join(others)}")
         for name, value in self.configuration.in_effect.items():
             parameter = find(name)
             assert parameter is not None
@@ -110,23 +105,6 @@ class ArmNode(Node):
             return SetParametersResult(successful=True)
 
         self.add_on_set_parameters_callback(on_set)
-
-    def _qos_options(self, topic: str, role: str) -> QoSOverridingOptions | None:
-        """Declares the overrides that were given for a topic, so that rclpy finds them. Hidden topics take none."""
-        if topic.rpartition("/")[2].startswith("_"):
-            return None
-        policies = list(_POLICIES)
-        for policy in (*_POLICIES, *_RARER_POLICIES):
-            name = f"qos_overrides.{self.resolve_topic_name(topic)}.{role}.{policy}"
-            if name not in self._unused_qos:
-                continue
-            value = self._unused_qos.pop(name)
-            counts = policy in ("depth", "deadline", "lifespan", "liveliness_lease_duration")
-            if not (type(value) is int and value >= 0 if counts else isinstance(value, str)):
-                raise Ik2linkError(f"{name} is {value!r}; it must be {'a whole number' if counts else 'a word'}")
-            self.declare_parameter(name, value, ParameterDescriptor(read_only=True))
-            policies += [policy] if policy in _RARER_POLICIES else []
-        return QoSOverridingOptions([QoSPolicyKind[policy.upper()] for policy in policies])
 
 
 def _set_if_well_formed(serve: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:

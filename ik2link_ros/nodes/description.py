@@ -4,11 +4,11 @@ import time
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
 from ..solver import Ik2linkError
 from .main import ENDING
+from .messages import latched_qos
 
 _REMINDER = 10.0
 
@@ -16,8 +16,7 @@ _REMINDER = 10.0
 def await_description(node: Node) -> str:
     """Waits for as long as it takes, since the drivers may start later. A signal ends the process."""
     heard: list[String] = []
-    qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    subscription = node.create_subscription(String, "robot_description", heard.append, qos)
+    subscription = node.create_subscription(String, "robot_description", heard.append, latched_qos())
     executor, remind_at = SingleThreadedExecutor(), time.monotonic()
     executor.add_node(node)
     while not heard and not ENDING.is_set():

@@ -3,16 +3,18 @@
 from array import array
 from collections.abc import Callable
 from importlib import import_module
-from typing import cast
+from typing import Any, cast
 
 from rclpy.duration import Duration
+from rclpy.qos import QoSCompatibility, qos_check_compatible
 from sensor_msgs.msg import JointState
 
 from ..control.ports import Waypoint
 from ..motion.trajectory import Setpoint
+from ..solver import Ik2linkError
 from ..solver.results import Joints
 from .arm_node import ArmNode
-from .messages import LIFESPAN, perishable_qos, set_time
+from .messages import LIFESPAN, perishable_qos, set_time, trajectory_points
 
 _MESSAGES = {
     "goal": ("sensor_msgs.msg", "JointState"),
@@ -28,11 +30,27 @@ def command_type(output: str) -> type:
     return cast(type, getattr(import_module(module), name))
 
 
-class RosDrivers:
-    """The drivers, as the controller sees them."""
+def _type_name(output: str) -> str:
+    return ".".join(_MESSAGES[output]).replace(".", "/")
 
+
+def make_drivers(node: ArmNode, now: Callable[[], int]) -> Any:
+    """The drivers, as the controller sees them. They have only the `send` method of the node's output."""
+    if node.configuration.settings.output in _MESSAGES:
+        return TopicDrivers(node, now)
+    return action_module(".action_drivers").ActionDrivers(node, now)
+
+
+def action_module(name: str) -> Any:
+    try:
+        return import_module(name, __package__)
+    except ImportError as error:
+        raise Ik2linkError(f"output 'action' needs the package control_msgs: {error}") from None
+
+
+class TopicDrivers:
     def __init__(self, node: ArmNode, now: Callable[[], int]) -> None:
-        settings = node.configuration.settings
+        self._node, settings = node, node.configuration.settings
         kind = command_type(settings.output)
         # Only the newest command means anything, so no older one is kept to be sent again.
         self._publisher = node.publisher(kind, "joint_commands", perishable_qos(depth=1))
@@ -45,6 +63,22 @@ class RosDrivers:
 
     def listening(self) -> bool:
         return bool(self._publisher.get_subscription_count())
+
+    def why_unheard(self) -> str:
+        ours = _type_name(self._node.configuration.settings.output)
+        for info in self._node.get_subscriptions_info_by_topic(self.command_topic):
+            who = f"{info.node_namespace.rstrip('/')}/{info.node_name} listens on {self.command_topic}"
+            if info.topic_type != ours:
+                fitting = " or ".join(output for output in _MESSAGES if _type_name(output) == info.topic_type)
+                remedy = f"set output to {fitting}" if fitting else "no output has that type"
+                return f"{who} for a {info.topic_type}, but the node sends a {ours}; {remedy}"
+            verdict, why = qos_check_compatible(self._publisher.qos_profile, info.qos_profile)
+            if verdict == QoSCompatibility.ERROR:
+                return (
+                    f"{who} with a QoS that does not fit ({why.removeprefix('ERROR: ').split(';')[0]}); "
+                    f"change it, or set qos_overrides.{self.command_topic}.publisher.<policy>"
+                )
+        return f"no driver is listening on {self.command_topic}; start the drivers"
 
     def send_goal(self, q: Joints) -> None:
         set_time(self._message.header.stamp, self._now())
@@ -67,13 +101,7 @@ class RosDrivers:
 
     def send_waypoints(self, waypoints: list[Waypoint]) -> None:
         """The stamp stays zero, which the trajectory controller reads as "start now"."""
-        from trajectory_msgs.msg import JointTrajectoryPoint
-
-        points = []
-        for time, (q, velocity) in waypoints:
-            points.append(JointTrajectoryPoint(positions=q, velocities=velocity))
-            set_time(points[-1].time_from_start, time)
-        self._message.points = points
+        self._message.points = trajectory_points(waypoints)
         self._publisher.publish(self._message)
 
     def flush(self) -> None:

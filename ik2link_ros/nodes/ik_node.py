@@ -18,7 +18,7 @@ from ..control.targets import Target
 from ..solver import Ik2linkError, Refusal
 from .arm_node import IK_NODE, ArmNode
 from .claim import Claim
-from .drivers import RosDrivers
+from .drivers import make_drivers
 from .messages import feedback_qos, nanoseconds, target_qos, vector, xyzw
 from .quick_executor import QuickExecutor, take
 from .reports import Reports
@@ -48,7 +48,7 @@ class IkNode(ArmNode):
         super().__init__(IK_NODE, sources)
         settings, clocks = self.configuration.settings, _Clocks(self)
         self._clocks = clocks
-        self._drivers, self._reports = RosDrivers(self, clocks.ros), Reports(self)
+        self._drivers, self._reports = make_drivers(self, clocks.ros), Reports(self)
         if self._drivers.command_topic == self._drivers.feedback_topic:
             raise Ik2linkError(
                 f"joint_commands and joint_states are both {self._drivers.command_topic}, "
@@ -158,7 +158,7 @@ class IkNode(ArmNode):
         self._claim.watch()
         if (now := time.monotonic()) >= self._diagnose_at:
             self._diagnose_at = max(self._diagnose_at, now - 0.5) + 1.0
-            self._reports.diagnose(self._controller, self._drivers.listening())
+            self._reports.diagnose(self._controller, "" if self._drivers.listening() else self._drivers.why_unheard())
         if self._watching and not self._controller.busy:
             self._watching, self._watch_timer.timer_period_ns = False, round(IDLE_PERIOD * 1e9)
         self._start_timers()

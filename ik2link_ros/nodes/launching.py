@@ -2,14 +2,14 @@
 
 import atexit
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ament_index_python import get_package_share_directory
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch.conditions import evaluate_condition_expression
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -17,18 +17,32 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from ..config.configuration import Configuration
 from ..config.sources import values_for
+from ..views import ros2_control
 from ..views.camera import Camera
 from ..views.stage import Stage
 from ..views.urdf import robot_description
 from .main import split_arguments
+from .messages import MODEL_PUBLISHER, MODEL_TOPIC
 
 PACKAGE = "ik2link_ros"
 
-TOPICS = ("target", "target_pose", "target_line", "joint_states", "joint_commands", "target_status")
+TOPICS = (
+    "target",
+    "target_pose",
+    "target_line",
+    "joint_states",
+    "joint_commands",
+    "target_status",
+    "follow_joint_trajectory",
+)
+
+_OWN_MODEL = [("robot_description", MODEL_TOPIC), ("~/robot_description", MODEL_TOPIC)]
+"""Humble's controller manager listens on the second."""
 
 _PARAMETERS = {
     "l1": "The first link's length in metres, in place of the config's.",
     "l2": "The second link's length in metres, in place of the config's.",
+    "output": "How the drivers are commanded, in place of the config's choice.",
     "use_sim_time": "true to follow /clock, in place of the config's choice.",
 }
 
@@ -60,14 +74,14 @@ class Cell:
         outer = "" if arguments["namespace"].startswith("/") else arguments.get("ros_namespace", "")
         self._full_namespace = "".join(f"/{part}" for part in f"{outer}/{arguments['namespace']}".split("/") if part)
         self._remappings = [(topic, arguments[topic]) for topic in TOPICS if arguments[topic] != topic]
+        self._on_ros2_control = False
 
         # The nodes read the file themselves. launch_ros would pass over a missing one with only a warning.
         config = arguments["config"]
         if not Path(config).exists() and Path(config).name == config and _shipped(config).is_file():
             config = str(_shipped(config))
-        self._parameters = ["--params-file", config]
-        for name in _PARAMETERS:
-            self._parameters += ["-p", f"{name}:={arguments[name]}"] if arguments[name] else []
+        self._file = ["--params-file", config]
+        self._overrides = {name: arguments[name] for name in _PARAMETERS if arguments[name]}
 
     def wants(self, switch: str) -> bool:
         return bool(evaluate_condition_expression(self._context, [LaunchConfiguration(switch)]))
@@ -78,44 +92,62 @@ class Cell:
 
     def node(self, executable: str) -> Node:
         """One of this package's nodes."""
-        return self._start(PACKAGE, executable, ros_arguments=self._parameters)
+        return self._start(PACKAGE, executable, ros_arguments=[*self._file, *_assignments(self._overrides.items())])
 
     def model(self) -> list[Action]:
         """The arm's URDF and tf."""
-        description = ParameterValue(robot_description(self._stage.settings), value_type=str)
-        parameters = {"robot_description": description, "publish_frequency": 60.0, **self._clock}
-        publisher = self._start("robot_state_publisher", "robot_state_publisher", parameters=[parameters])
+        urdf = robot_description(self._configuration.settings, self._on_ros2_control)
+        parameters = {"robot_description": ParameterValue(urdf, value_type=str), "publish_frequency": 60.0}
+        program = "robot_state_publisher"
+        publisher = self._start(
+            program, program, _OWN_MODEL, name=MODEL_PUBLISHER, parameters=[parameters | self._clock]
+        )
         return [publisher, self.node("arm_model")]
 
+    def ros2_control(self) -> list[Action]:
+        """A controller manager on mock hardware, with its controllers. Call it before `node` and `model`."""
+        changes = ros2_control.fitting_parameters(self._configuration)
+        settings = self._configuration.changed(changes).settings
+        self._overrides, self._on_ros2_control = self._overrides | changes, True
+        file = _temporary("controllers.yaml", ros2_control.controllers(settings))
+        ours, theirs = ros2_control.REMAPPINGS[settings.output]
+        self._remappings = [(ours, theirs), *self._remappings]
+        names = [ros2_control.BROADCASTER, ros2_control.CONTROLLER, "--param-file", file]
+        return [
+            *(LogInfo(msg=f"for ros2_control, {name} is {value}") for name, value in changes.items()),
+            self._start("controller_manager", "ros2_control_node", _OWN_MODEL, parameters=[file, self._clock]),
+            self._start("controller_manager", "spawner", arguments=names, on_exit=_end_if_failed),
+        ]
+
     def rviz(self) -> Node:
-        folder = tempfile.TemporaryDirectory(prefix="ik2link_")
-        atexit.register(folder.cleanup)
-        path = Path(folder.name, "target_range.rviz")
-        path.write_text(Camera(self._stage).aimed(_shipped("range.rviz").read_text()))
-        return self._start("rviz2", "rviz2", arguments=["-d", str(path)], parameters=[self._clock])
+        layout = Camera(Stage(self._configuration.settings)).aimed(_shipped("range.rviz").read_text())
+        arguments = ["-d", _temporary("target_range.rviz", layout)]
+        return self._start("rviz2", "rviz2", arguments=arguments, parameters=[self._clock])
 
     @cached_property
     def _values(self) -> dict[str, Any]:
-        _, sources = split_arguments("ik_node", ["--ros-args", *self._parameters])
-        return values_for([f"{self._full_namespace}/ik_node"], sources)[0]
+        """As the nodes will have them. What a parent launch hands to every node comes last on their command lines."""
+        arguments = ["--ros-args", *self._file, *_assignments(self._overrides.items())]
+        for handed in self._context.launch_configurations.get("global_params", []):
+            arguments += _assignments([handed]) if isinstance(handed, tuple) else ["--params-file", str(handed)]
+        return values_for([f"{self._full_namespace}/ik_node"], split_arguments("ik_node", arguments)[1])[0]
 
     @cached_property
-    def _stage(self) -> Stage:
-        return Stage(Configuration(self._values).settings)
+    def _configuration(self) -> Configuration:
+        return Configuration(self._values)
 
     @property
     def _clock(self) -> dict[str, bool]:
         return {"use_sim_time": self._values.get("use_sim_time") is True}
 
-    def _start(self, package: str, executable: str, **options: Any) -> Node:
+    def _start(self, package: str, executable: str, remappings: Sequence[Any] = (), **options: Any) -> Node:
         return Node(
             package=package,
             executable=executable,
             namespace=self._namespace,
-            remappings=self._remappings,
+            remappings=[*remappings, *self._remappings],
             output="screen",
-            on_exit=_end_launch,
-            **options,
+            **{"on_exit": _end_launch, **options},
         )
 
 
@@ -123,10 +155,24 @@ def _shipped(name: str) -> Path:
     return Path(get_package_share_directory(PACKAGE), "config", name)
 
 
-def _end_launch(event: Any, context: LaunchContext) -> Action | None:
-    if context.is_shutdown:
-        return None
-    if event.returncode:
+def _assignments(values: Iterable[tuple[str, Any]]) -> list[str]:
+    return [word for name, value in values for word in ("-p", f"{name}:={value}")]
+
+
+def _temporary(name: str, text: str) -> str:
+    """The path of a file that lasts as long as the launch."""
+    folder = tempfile.TemporaryDirectory(prefix="ik2link_")
+    atexit.register(folder.cleanup)
+    Path(folder.name, name).write_text(text, encoding="utf-8")
+    return str(Path(folder.name, name))
+
+
+def _end_if_failed(event: Any, context: LaunchContext) -> None:
+    if event.returncode and not context.is_shutdown:
         # Only an exception makes `ros2 launch` itself exit with an error.
         raise RuntimeError(f"{event.process_name} failed; its error is above")
-    return Shutdown(reason=f"{event.process_name} ended")
+
+
+def _end_launch(event: Any, context: LaunchContext) -> Action | None:
+    _end_if_failed(event, context)
+    return None if context.is_shutdown else Shutdown(reason=f"{event.process_name} ended")

@@ -7,6 +7,7 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from ..control.ports import Waypoint
 from ..control.targets import Status, shortened
 from ..solver.geometry import Vector
 
@@ -14,6 +15,9 @@ LIFESPAN = 0.5
 """Seconds after which DDS gives up on a command or a target, so that an outage cannot deliver it late."""
 
 DUPLICATE_NODE = "duplicate_node"
+
+MODEL_PUBLISHER, MODEL_TOPIC = "arm_model_publisher", "arm_model/robot_description"
+"""The package's own robot_state_publisher and its URDF, under names that are not the drivers'."""
 
 _LONGEST_DETAIL = 2000
 
@@ -38,6 +42,10 @@ def status_qos() -> QoSProfile:
     return QoSProfile(depth=100)
 
 
+def latched_qos() -> QoSProfile:
+    return QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
 def outcome_qos() -> QoSProfile:
     return QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -59,6 +67,16 @@ def nanoseconds(time: Any) -> int:
 def set_time(time: Any, count: int) -> None:
     """Writes a count of nanoseconds into a Time or a Duration message."""
     time.sec, time.nanosec = divmod(count, 1_000_000_000)
+
+
+def trajectory_points(waypoints: list[Waypoint]) -> list[Any]:
+    from trajectory_msgs.msg import JointTrajectoryPoint
+
+    points = []
+    for time, (q, velocity) in waypoints:
+        points.append(JointTrajectoryPoint(positions=q, velocities=velocity))
+        set_time(points[-1].time_from_start, time)
+    return points
 
 
 def stamp_text(stamp: int) -> str:

@@ -1,8 +1,10 @@
 """An executor for `ik_node`, whose messages would spend more time in rclpy's own than in their callbacks."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 
@@ -12,6 +14,13 @@ def take(subscription: Any) -> Any:
     with subscription.handle:
         taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
     return taken and taken[0]
+
+
+class QuickOnly(ReentrantCallbackGroup):
+    """For a client. Were rclpy to take its response, the future's callbacks would wait for rclpy's next turn."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
 
 
 class QuickExecutor(SingleThreadedExecutor):
@@ -25,10 +34,10 @@ class QuickExecutor(SingleThreadedExecutor):
 
     def spin_once(self, timeout_sec: float | None = None) -> None:
         (node,) = self.get_nodes()
-        subscriptions, guards, timers, services = (
-            list(entities) for entities in (node.subscriptions, node.guards, node.timers, node.services)
+        subscriptions, guards, timers, clients, services = (
+            list(entities) for entities in (node.subscriptions, node.guards, node.timers, node.clients, node.services)
         )
-        if (sizes := (len(subscriptions), len(guards), len(timers), 0, len(services), 0)) != self._sizes:
+        if (sizes := (len(subscriptions), len(guards), len(timers), len(clients), len(services), 0)) != self._sizes:
             self._sizes, self._wait_set = sizes, rclpy_implementation.WaitSet(*sizes, self.context.handle)
         wait_set = self._wait_set
         wait_set.clear_entities()
@@ -37,6 +46,8 @@ class QuickExecutor(SingleThreadedExecutor):
             wait_set.add_guard_condition(guard.handle)
         for timer in timers:
             wait_set.add_timer(timer.handle)
+        for client in clients:
+            wait_set.add_client(client.handle)
         for service in services:
             wait_set.add_service(service.handle)
         wait_set.wait(-1 if timeout_sec is None else round(timeout_sec * 1e9))
@@ -45,6 +56,12 @@ class QuickExecutor(SingleThreadedExecutor):
             if timer.handle.is_timer_ready():
                 timer.handle.call_timer()
                 timer.callback()
+        for place, client in enumerate(clients):
+            if wait_set.is_ready("client", place):
+                header, response = client.handle.take_response(client.srv_type.Response)
+                if header is not None:
+                    with suppress(KeyError):  # a second server has answered too
+                        client.get_pending_request(header.request_id.sequence_number).set_result(response)
         for place, subscription in zip(places, subscriptions):
             if wait_set.is_ready("subscription", place) and (message := take(subscription)) is not None:
                 subscription.callback(message)

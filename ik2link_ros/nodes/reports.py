@@ -53,7 +53,8 @@ class Reports:
         why = ": ".join(filter(None, (status.reason, status.detail)))
         self._node.log.warning(f"{status.outcome} ({where}): {why}{more}")
 
-    def diagnose(self, controller: Controller, driver_listening: bool) -> None:
+    def diagnose(self, controller: Controller, unheard: str) -> None:
+        """`unheard` says why no driver is listening, if none is."""
         position, age = controller.state.position(), time.monotonic() - controller.state.received_at
         state = "stopped" if controller.stopped_by else "moving" if controller.moving else "idle"
         level, message = DiagnosticStatus.OK, state
@@ -61,14 +62,14 @@ class Reports:
             level, message = DiagnosticStatus.ERROR, f"{trouble.reason}: {trouble.detail}"
         elif controller.stopped_by:
             level, message = DiagnosticStatus.WARN, f"stopped by {controller.stopped_by}"
-        elif not driver_listening:
-            level, message = DiagnosticStatus.WARN, "no driver is listening"
+        elif unheard:
+            level, message = DiagnosticStatus.WARN, unheard
         arm = controller.settings.arm
         values = {
             "state": state,
             "feedback_age": f"{age:.3f}",
             "dexterity": "unknown" if isinstance(position, Refusal) else f"{arm.dexterity_at(position):.3f}",
-            "driver_listening": str(driver_listening).lower(),
+            "driver_listening": str(not unheard).lower(),
             **{f"count.{reason}": str(count) for reason, count in sorted(controller.reasons.items())},
         }
         name = self._node.ik_node_name

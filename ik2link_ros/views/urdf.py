@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from ..control.settings import Settings
 from ..solver.chain import Joint
 from ..solver.geometry import ORIGIN, Transform, Vector, along, unit
+from .ros2_control import hardware
 
 _COLOURS = {"link": "0.88 0.89 0.92 1", "joint": "0.25 0.45 0.75 1", "hand": "1 0.62 0.1 1"}
 _NO_LIMIT = 1e6
@@ -27,8 +29,10 @@ def link_names(settings: Settings) -> list[str]:
     return taken[2:]
 
 
-def robot_description(settings: Settings) -> str:
+def robot_description(settings: Settings, ros2_control: bool = False) -> str:
     """From `world_frame` through `base_frame` to the link `hand`, with joints in the drivers' terms."""
+    if ros2_control:
+        settings = _with_headroom(settings)
     chain, radius = settings.arm.chain, thickness(settings)
     *links, hand = link_names(settings)
     robot = Element("robot", name="ik2link_arm")
@@ -55,8 +59,17 @@ def robot_description(settings: Settings) -> str:
 
     _visual(SubElement(robot, "link", name=hand), Transform(), "hand", "sphere", radius=1.25 * radius)
     _joint(robot, _unlike("hand_mount", names), "fixed", name, hand, chain.last_from_hand)
+    if ros2_control:
+        robot.append(hardware(settings))
     ElementTree.indent(robot)
     return '<?xml version="1.0"?>\n' + ElementTree.tostring(robot, encoding="us-ascii").decode() + "\n"
+
+
+def _with_headroom(settings: Settings) -> Settings:
+    """A controller manager that enforces the URDF's limits takes a speed right at one for an error."""
+    speeds = zip(settings.arm.chain.joints, settings.limits.velocity)
+    velocity = tuple(joint.max_velocity if own <= joint.max_velocity < math.inf else 1.5 * own for joint, own in speeds)
+    return replace(settings, limits=settings.limits._replace(velocity=velocity))
 
 
 def _bounds(joint: Joint, settings: Settings) -> tuple[float, float]:

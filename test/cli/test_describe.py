@@ -1,6 +1,8 @@
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 from ik2link_ros.solver import make_arm
 from ik2link_ros.solver.factory import BUILT_IN, catalogue_names
@@ -139,3 +141,31 @@ def test_a_tool_an_orientation_and_a_pitch_have_flags(ik2link):
 
 def test_check_warns_of_a_jaw(ik2link):
     assert "set tip_link to gripper" in ik2link("check --urdf", arms.description("so100")["urdf"]).out
+
+
+@pytest.mark.parametrize(
+    ("flags", "first_line", "kind", "rate"),
+    [
+        ("--config library.yaml", "output: float_array, rate: 500", "ForwardCommandController", 100),
+        ("--l1 0.4 --l2 0.25", "output: action", "JointTrajectoryController", 100),
+        ("--config library.yaml --output trajectory", "output: trajectory", "JointTrajectoryController", 100),
+    ],
+)
+def test_controllers_prints_the_one_for_the_output(ik2link, flags, first_line, kind, rate):
+    text = ik2link(f"controllers {flags}").out
+    manager, arm = (section["ros__parameters"] for section in yaml.safe_load(text).values())
+    assert first_line in text.splitlines()[0] and manager["arm_controller"]["type"].endswith(kind)
+    assert (manager["update_rate"], arm["joints"]) == (rate, ["shoulder", "elbow"])
+
+
+def test_the_files_for_ros2_control_have_the_driven_joints_as_text_and_room_above_the_speed_limit(ik2link):
+    names = ["a: <b>", "yes", "1.0"]
+    given = arms.parameters("palletiser", joint_names=names, initial_positions=[0.1, 0.2, 0.3], output="action")
+    Path("arm.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": given}}))
+    robot = ElementTree.fromstring(ik2link("urdf --ros2-control --config arm.yaml").out)
+    starts = {it.get("name"): it.find(".//param").text for it in robot.findall("ros2_control/joint")}
+    assert starts == dict(zip(names, ["0.1", "0.2", "0.3"]))
+    assert robot.find("joint[@name='yes']/limit").get("velocity") == "2.0"
+    assert 'velocity="1.5"' in ik2link("urdf --ros2-control --l1 1 --l2 1").out
+    controllers = yaml.safe_load(ik2link("controllers --config arm.yaml").out)
+    assert controllers["/**/arm_controller"]["ros__parameters"]["joints"] == names

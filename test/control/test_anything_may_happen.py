@@ -4,6 +4,7 @@ import math
 import os
 import random
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pytest
@@ -135,7 +136,7 @@ def random_event(rng, rig):
     elif event < 0.83:
         drivers.active = False
     elif event < 0.87:
-        drivers.to_lose = 1
+        drivers.to_lose = int(settings.output != "action")  # a goal is sent until it is answered
     elif event < 0.90:
         rig.reports = False
     elif not rig.controller.busy and rig.reports:
@@ -158,10 +159,11 @@ def allowed_step(rig):
     return 0.0135 + drivers.sag + lag * (lag > 0.04)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_whatever_the_drivers_do_they_are_never_asked_to_step(seed):
+@pytest.mark.parametrize(("seed", "action"), [*product(range(SEEDS), [False]), *product(range(SEEDS // 3), [True])])
+def test_whatever_the_drivers_do_they_are_never_asked_to_step(seed, action):
     rng = random.Random(seed)
     output = rng.choice(["goal", "stream", "float_array", "trajectory", "trajectory", "trajectory"])
+    output = "action" if action else output
     cell = rng.choice([{}, {}, {"arm": "turret"}, *LARGER_ARMS]) | {"output": output, "line_speed": 0.3}
     start = [rng.uniform(0.3, 0.9) for _ in Rig(**cell).q]
     rig = Rig(**cell, initial_positions=start, open_loop=rng.random() < 0.15)

@@ -1,11 +1,14 @@
 import math
+import re
 import signal
+from importlib.util import find_spec
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
 
 from graph import LINKS, Told, joints
 from rig import near
@@ -176,3 +179,34 @@ def test_the_simulated_driver_will_not_start_beside_a_real_one(graph):
     process = graph.spawn("sim_driver", **LINKS)
     assert graph.until(process.poll) == 2
     assert "already reports elbow" in process.output
+
+
+def test_what_a_launch_file_hands_to_every_node_is_passed_by(graph):
+    handed = {"qos_overrides./tf.publisher.depth": 5, "qos_overrides./joint_states.publisher.reliability": "reliable"}
+    node = graph.start("ik_node", **LINKS, **handed, robot_description="<robot/>", robot_description_semantic="<r/>")
+    assert "passed by, as meant for other nodes: qos_overrides./tf.publisher.depth" in node.output
+
+
+@pytest.mark.parametrize(
+    ("kind", "durability", "words"),
+    [
+        (
+            Float64MultiArray,
+            DurabilityPolicy.VOLATILE,
+            "for a std_msgs/msg/Float64MultiArray.*set output to float_array",
+        ),
+        (JointState, DurabilityPolicy.TRANSIENT_LOCAL, "with a QoS that does not fit.*transient local"),
+    ],
+)
+def test_a_driver_that_cannot_hear_the_commands_is_named(graph, kind, durability, words):
+    graph.listen(kind, "joint_commands", QoSProfile(depth=1, durability=durability))
+    graph.start("ik_node", **LINKS)
+    graph.report(joints(1.0, 0.1))
+    graph.await_feedback()
+    graph.until(lambda: re.search(f"/probe listens on .* {words}", graph.outcome(graph.aim(0.3, 0.1)).detail))
+
+
+@pytest.mark.skipif(bool(find_spec("control_msgs")), reason="control_msgs is installed")
+def test_the_action_output_names_the_package_that_it_lacks(graph):
+    process = graph.spawn("ik_node", **LINKS, output="action")
+    assert process.wait() == 2 and "needs the package control_msgs" in process.output

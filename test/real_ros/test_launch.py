@@ -1,7 +1,6 @@
 """The launch files, built by colcon and started by the real `ros2 launch`."""
 
 import math
-import shutil
 import signal
 
 import pytest
@@ -20,18 +19,8 @@ from graph import Told, joints
 from rig import near
 
 pytest.importorskip("launch_ros")
-pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2cli is not installed")
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-
-@pytest.fixture
-def launch(graph, colcon_install, tmp_path):
-    def launch(file, *arguments):
-        command = "ros2", "launch", "ik2link_ros", file, f"namespace:={graph.namespace}", *arguments
-        return graph.run("bash", "-c", '. "$0/setup.bash" && exec "$@"', colcon_install, *command, cwd=tmp_path)
-
-    return launch
 
 
 def hand_in_tf(graph, prefix):
@@ -126,7 +115,9 @@ def test_the_simulation_obeys_what_rviz_would_send(graph, launch):
     assert not any(update.markers for update in updates[sent:])
     use(InteractiveMarkerFeedback.MOUSE_UP, 0.7, 1.8)
     graph.until(lambda: ball()[0].controls[0].markers[0].color.r == 1.0)
-    assert Told(graph.statuses[-1]).reason == "out_of_reach"
+    graph.until(
+        lambda: any(it.reason == "out_of_reach" and it.target[:4] == "0.7," for it in map(Told, graph.statuses))
+    )
     process.send_signal(signal.SIGINT)
     assert process.wait() == 0 and process.output.count("finished cleanly") == 5
     assert not process.group_lives()

@@ -6,22 +6,20 @@ import time
 
 import numpy as np
 import pytest
-import yaml
 from builtin_interfaces.msg import Duration
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from ik2link_ros.views.ros2_control import BROADCASTER, CONTROLLER
+
 from graph import LINKS
+from manager import CYCLE, ControllerManager
 from rig import box
 
-control_msgs = pytest.importorskip("control_msgs.msg")
-manager = pytest.importorskip("controller_manager_msgs.srv")
+pytest.importorskip("controller_manager_msgs")
 
 JOINTS, START, TARGET, GOAL = ["shoulder", "elbow"], (-1.5708, 0.5), (0.6, 0), (-0.3074, 0.8128)
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-CYCLE = 0.01
 NO_STEP = 0.0135
 """One cycle at the speed limit, and a third more for the trajectory controller's own curves."""
 
@@ -47,53 +45,27 @@ def description(start):
     return f'<robot name="arm"><link name="l0"/>{links}{control}</robot>'
 
 
-class Cell:
-    """Commands and feedback go straight between the node and the controllers, unless a test asks for a relay."""
+class Cell(ControllerManager):
+    """With the controllers' own defaults. Commands and feedback go straight to and from them, or through a relay."""
 
     def __init__(self, graph, directory, output, start=START, active=True, lossy=False, wraps=False, **parameters):
-        from ament_index_python import get_package_prefix
-
-        self.graph, self.to_lose = graph, 0
+        self.to_lose = 0
         kind, topic, message = CONTROLLERS[output]
         arm = {"joints": list(JOINTS), "interface_name": "position"}
         arm |= {"command_interfaces": ["position"], "state_interfaces": ["position", "velocity"]}
-        types = {"states": {"type": "joint_state_broadcaster/JointStateBroadcaster"}, "arm": {"type": kind}}
-        nodes = {"controller_manager": {"update_rate": round(1 / CYCLE), **types}, "arm": arm}
-        file = directory / "controllers.yaml"
-        file.write_text(yaml.safe_dump({f"/**/{name}": {"ros__parameters": it} for name, it in nodes.items()}))
-        program = f"{get_package_prefix('controller_manager')}/lib/controller_manager/ros2_control_node"
-        graph.run(program, "--ros-args", "--params-file", file, "-r", f"__ns:={graph.namespace}")
-        graph.node.create_publisher(String, "robot_description", LATCHED).publish(String(data=description(start)))
-        self.states = graph.listen(JointState, "joint_states")
-        for name in types:
-            graph.until(lambda: self._call("LoadController", "load_controller", name=name).ok)  # noqa: B023
-            assert self._call("ConfigureController", "configure_controller", name=name).ok
-        self.switch(activate_controllers=["states", *["arm"] * active])
+        types = {BROADCASTER: {"type": "joint_state_broadcaster/JointStateBroadcaster"}, CONTROLLER: {"type": kind}}
+        nodes = {"controller_manager": {"update_rate": round(1 / CYCLE), **types}, CONTROLLER: arm}
+        controllers = {f"/**/{name}": {"ros__parameters": it} for name, it in nodes.items()}
+        super().__init__(graph, directory, JOINTS, description(start), controllers, active)
 
-        self._commands = graph.node.create_publisher(message, f"arm/{topic}", 10)
-        remaps = ["-r", f"joint_commands:=arm/{topic}"] * (not lossy) + ["-r", "joint_states:=wrapped"] * wraps
+        self._commands = graph.node.create_publisher(message, f"{CONTROLLER}/{topic}", 10)
+        remaps = ["-r", f"joint_commands:={CONTROLLER}/{topic}"] * (not lossy) + ["-r", "joint_states:=wrapped"] * wraps
         if lossy:
             graph.node.create_subscription(message, "joint_commands", self._relay, 10)
         if wraps:
             wrapped = graph.node.create_publisher(JointState, "wrapped", 10)
             graph.node.create_subscription(JointState, "joint_states", lambda it: wrapped.publish(_wrapped(it)), 10)
-        self.node = graph.start("ik_node", *remaps, **LINKS, output=output, **parameters)
-        graph.await_feedback()
-        graph.await_driver()
-        self.rest()
-
-    @property
-    def q(self):
-        return _positions(self.states[-1])
-
-    def switch(self, **controllers):
-        assert self._call("SwitchController", "switch_controller", strictness=2, **controllers).ok
-
-    def scale(self, factor):
-        message = control_msgs.SpeedScalingFactor(factor=float(factor))
-        self.graph.publisher(type(message), "arm/speed_scaling_input", LATCHED).publish(message)
-        reports = self.graph.listen(control_msgs.JointTrajectoryControllerState, "arm/controller_state", 1)
-        self.graph.until(lambda: reports and reports[-1].speed_scaling_factor == factor)
+        self.start_node(*remaps, **LINKS, output=output, **parameters)
 
     def get_moving(self):
         stamp = self.graph.aim(*TARGET)
@@ -109,35 +81,11 @@ class Cell:
         self.rest()
         del self.states[:-1]
 
-    def cycles(self, count):
-        until = len(self.states) + count
-        self.graph.until(lambda: len(self.states) >= until)
-
-    def rest(self):
-        self.cycles(50)
-        self.graph.until(lambda: self.states[-50].position == self.states[-1].position)
-
-    def largest_step(self):
-        """In radians a cycle. Where the broadcaster skipped cycles, or one ran long, it is shared out among them."""
-        times = [state.header.stamp.sec + state.header.stamp.nanosec * 1e-9 for state in self.states]
-        steps = np.abs(np.diff(list(map(_positions, self.states)), axis=0)).max(axis=1)
-        largest = (steps / np.maximum(np.diff(times) / CYCLE, 1)).max()
-        print(f"largest step: {largest:.4f} rad")
-        return largest
-
     def _relay(self, message):
         if self.to_lose:
             self.to_lose -= 1
         else:
             self._commands.publish(message)
-
-    def _call(self, kind, name, /, **fields):
-        service = getattr(manager, kind)
-        return self.graph.call(service, f"controller_manager/{name}", service.Request(**fields))
-
-
-def _positions(state):
-    return tuple(state.position[state.name.index(name)] for name in JOINTS)
 
 
 def _wrapped(state):
@@ -166,9 +114,9 @@ def test_a_stop_causes_no_step(graph, cell, mishap):
         cell.scale(0)
         cell.cycles(60)
     elif mishap == "deactivated":
-        cell.switch(deactivate_controllers=["arm"])
+        cell.switch(deactivate_controllers=[CONTROLLER])
         cell.cycles(60)
-        cell.switch(activate_controllers=["arm"])
+        cell.switch(activate_controllers=[CONTROLLER])
     cell.to_lose, here = 1, cell.q[0]
     assert graph.trigger("stop").success and graph.outcome(stamp).reason == "stopped"
     cell.rest()
@@ -207,7 +155,7 @@ def test_targets_at_30_hz_give_one_motion(graph, cell, drift):
         cell.cycles(3)
     assert graph.outcome(stamp).outcome == "reached"
     assert cell.largest_step() <= NO_STEP
-    assert np.diff([_positions(state)[0] for state in cell.states]).min() > -1e-4
+    assert np.diff(cell.commanded()[:, 0]).min() > -1e-4
 
 
 def test_a_target_that_is_slow_to_plan_joins_the_moving_arm(graph, cell):
@@ -249,7 +197,7 @@ def test_a_stream_waits_for_a_controller_that_comes_late(graph, cell):
     cell = cell("float_array", active=False)
     stamp = graph.aim(*TARGET)
     cell.cycles(30)
-    cell.switch(activate_controllers=["arm"])
+    cell.switch(activate_controllers=[CONTROLLER])
     assert graph.outcome(stamp).outcome == "reached"
     assert cell.largest_step() <= 0.05
 

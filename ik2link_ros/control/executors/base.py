@@ -77,5 +77,9 @@ class Executor(ABC):
     @abstractmethod
     def watch(self) -> Refusal | None: ...
 
+    def refuse(self, plan: Plan) -> Refusal | None:
+        """Why the drivers cannot be given this plan, if so. It is asked as a part of planning."""
+        return None
+
     def tick(self) -> Refusal | None:
         return None

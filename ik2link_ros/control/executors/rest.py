@@ -51,3 +51,35 @@ class RestWatch:
             allowed = max(allowed, MOST_SAG if self._arrived else settings.max_tracking_error)
         gaps = map(min, *(settings.distances(q, state.commanded) for q in (state.measured, unsagged)))
         return tuple([held if gap <= allowed else now for held, now, gap in zip(state.commanded, unsagged, gaps)])
+
+
+class Standstill:
+    """Whether the arm stands so still that its feedback can be a goal's first point."""
+
+    _JITTER = 1e-4
+    _TIME, _NOISY_TIME = 0.1, 1.0
+
+    def __init__(self, settings: Settings, state: ArmState) -> None:
+        self._settings, self._state = settings, state
+        self._place: Joints = ()
+        self._since = self._watched_since = math.inf
+
+    def update(self) -> None:
+        """With each feedback."""
+        state = self._state
+        if not self._place or max(self._settings.distances(state.measured, self._place)) > self._JITTER:
+            self._place, self._since = state.measured, state.received_at
+        self._watched_since = min(self._watched_since, state.received_at)
+
+    def disturb(self) -> None:
+        """The arm may be about to move."""
+        self._watched_since = math.inf
+
+    def holds(self) -> bool:
+        """Feedback that jitters more has to stay within its noise for longer."""
+        state = self._state
+        watched = state.received_at - self._watched_since
+        return (
+            min(watched, state.received_at - self._since) >= self._TIME
+            or min(watched, state.still_for()) >= self._NOISY_TIME
+        )

@@ -18,7 +18,7 @@ from .base import Start
 from .paced import PacedExecutor
 from .progress import LagMeter, Progress
 from .rest import MOST_SAG
-from .waypoints import joining_waypoints, resting_waypoint, waypoints
+from .waypoints import FINE, joining_waypoints, resting_waypoint, waypoints
 
 _SAMPLING = 0.008
 """Seconds. Faster feedback than this costs time, and says no more."""
@@ -37,6 +37,8 @@ _CREEPING = 0.1
 
 
 class TrajectoryExecutor(PacedExecutor):
+    _tick = FINE
+
     def __init__(self, settings: Settings, state: ArmState, clock: Clock, drivers: Drivers) -> None:
         super().__init__(settings, state, clock, drivers)
         self._progress = Progress(Trajectory.at_rest(()), 0.0)
@@ -64,7 +66,7 @@ class TrajectoryExecutor(PacedExecutor):
         self.needs_plan, self._brakes_at = False, None
         if not self.running:
             self._set_off()
-            self._publish(waypoints(plan.trajectory))
+            self._publish(waypoints(plan.trajectory, self._tick))
             self._progress = Progress(plan.trajectory, self._motion_clock.now())
             self._state.commanded = plan.trajectory.position(0.0)
             self._replaced.clear()
@@ -264,13 +266,13 @@ class TrajectoryExecutor(PacedExecutor):
         """The arm is given time to come from any of the `places`, and from the `rate` it has, within its limits."""
         now = self._clock.steady()
         if exact:
-            points = waypoints(remaining)
+            points = waypoints(remaining, self._tick)
         elif places and self._brakes_at is not None:
             points = [resting_waypoint(remaining, self._time_to(remaining.end, places))]
         else:
             # When targets come thick and fast, a long join would never get far before the next.
             longest, delay = 2.0 * (now - self._sent_at), self._time_to(remaining.position(0.0), places)
-            points = joining_waypoints(remaining, longest, delay, 0.0 if places else rate)
+            points = joining_waypoints(remaining, longest, delay, 0.0 if places else rate, self._tick)
         self._publish(points)
         self._replaced.append(self._progress)
         self._progress, self._state.commanded = progress, remaining.position(0.0)
@@ -282,5 +284,8 @@ class TrajectoryExecutor(PacedExecutor):
         return max((1.5 / fastest(way, self.settings.limits.velocity) for way in ways), default=0.0)
 
     def _publish(self, points: list[Waypoint]) -> None:
-        self._drivers.send_waypoints(points)
+        self._deliver(points)
         self._sent_at, self._due_at = self._clock.steady(), self._motion_clock.now() + points[-1][0] * 1e-9
+
+    def _deliver(self, points: list[Waypoint]) -> None:
+        self._drivers.send_waypoints(points)

@@ -1,4 +1,4 @@
-"""`arm_model`: keeps robot_state_publisher's URDF in step with the ik_node's live parameters."""
+"""`arm_model`: keeps the URDF of the package's own robot_state_publisher in step with the ik_node's live parameters."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +9,8 @@ from rclpy.parameter import Parameter
 from ...config.sources import Source
 from ...views.urdf import robot_description
 from ..arm_node import ArmNode
+from ..messages import MODEL_PUBLISHER
+from .description_relay import DescriptionRelay
 from .parameter_mirror import ParameterMirror
 from .service_caller import ServiceCaller
 
@@ -17,8 +19,9 @@ class ArmModel(ArmNode):
     def __init__(self, sources: Sequence[Source]) -> None:
         super().__init__("arm_model", sources)
         self._description = robot_description(self.configuration.settings)
-        self._update = ServiceCaller(self, SetParameters, "robot_state_publisher/set_parameters", self._on_answer)
+        self._update = ServiceCaller(self, SetParameters, f"{MODEL_PUBLISHER}/set_parameters", self._on_answer)
         ParameterMirror(self, self._on_change)
+        DescriptionRelay(self)
 
     def _on_change(self) -> None:
         before, self._description = self._description, robot_description(self.configuration.settings)

@@ -42,6 +42,13 @@ class DriverModel:
         self._points, self._time = [self.state, *setpoints], 0.0
         return True
 
+    def hold(self) -> None:
+        self.command(self._names, self.state.q)
+
+    @property
+    def has_arrived(self) -> bool:
+        return self._time >= self._times[-1] and self.state.q == self._points[-1].q
+
     def advance(self, seconds: float) -> None:
         if seconds <= 0.0:
             return

@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 from ...config.sources import Source
 from ...solver import Ik2linkError
 from ..arm_node import ArmNode
-from ..drivers import command_type
+from ..drivers import action_module, command_type
 from ..messages import feedback_qos, nanoseconds, perishable_qos, set_time
 from .driver_model import DriverModel
 
@@ -31,8 +31,12 @@ class SimDriver(ArmNode):
         self._others = self._listen_for_others()
         self._own_stamps: deque[int] = deque(maxlen=1000)
         # Before any feedback, so that a node which hears the arm also finds it listening.
-        kind = command_type(self._settings.output)
-        self.subscribe(kind, "joint_commands", self._on_command, perishable_qos(depth=1))
+        self._server = None
+        if self._settings.output == "action":
+            self._server = action_module(".sim.action_server").SimActionServer(self, self._model, self._on_command)
+        else:
+            kind = command_type(self._settings.output)
+            self.subscribe(kind, "joint_commands", self._on_command, perishable_qos(depth=1))
         self._listening_since = time.monotonic()
         self._start_timer = self.steady_timer(0.05, self._start_if_alone)
 
@@ -64,7 +68,7 @@ class SimDriver(ArmNode):
             self._lookout.cancel()
             self._listen_for_others()
 
-    def _on_command(self, message: Any) -> None:
+    def _on_command(self, message: Any) -> bool:
         if isinstance(message, JointState):
             taken = self._model.command(message.name, message.position)
         elif hasattr(message, "points"):
@@ -76,6 +80,7 @@ class SimDriver(ArmNode):
             self.get_logger().warning(
                 "ignored a command without a finite value for each joint", throttle_duration_sec=2
             )
+        return taken
 
     def _step(self) -> None:
         before, self._stepped = self._stepped, self.get_clock().now().nanoseconds
@@ -84,3 +89,5 @@ class SimDriver(ArmNode):
         set_time(self._state.header.stamp, self._stepped)
         self._own_stamps.appendleft(self._stepped)
         self._publisher.publish(self._state)
+        if self._server:
+            self._server.update()

@@ -1,0 +1,76 @@
+"""What ros2_control needs to drive the arm: the hardware's block in the URDF, and the controllers' file."""
+
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement
+
+from ..config.configuration import Configuration
+from ..control.settings import Settings
+
+BROADCASTER, CONTROLLER = "joint_state_broadcaster", "arm_controller"
+
+REMAPPINGS = {
+    "float_array": ("joint_commands", f"{CONTROLLER}/commands"),
+    "trajectory": ("joint_commands", f"{CONTROLLER}/joint_trajectory"),
+    "action": ("follow_joint_trajectory", f"{CONTROLLER}/follow_joint_trajectory"),
+}
+"""For each output that a controller takes: the node's name for it, and the controller's."""
+
+_IN_PLACE_OF = {"goal": "action", "stream": "float_array"}
+"""No controller takes a JointState."""
+
+_UPDATE_RATE = 100
+
+_SETPOINTS_A_CYCLE = 5
+"""Fewer beat against the controller's cycle, with skipped and doubled steps."""
+
+
+def fitting_parameters(configuration: Configuration) -> dict[str, Any]:
+    """Those that the node needs beside the given ones, to drive a controller."""
+    settings = configuration.settings
+    changes: dict[str, Any] = {"output": _IN_PLACE_OF[settings.output]} if settings.output in _IN_PLACE_OF else {}
+    if changes.get("output", settings.output) == "float_array" and "rate" not in configuration.given:
+        changes["rate"] = _SETPOINTS_A_CYCLE * _UPDATE_RATE
+    return changes
+
+
+def hardware(settings: Settings) -> Element:
+    """Mock hardware, which goes wherever it is told."""
+    block = Element("ros2_control", name="arm", type="system")
+    mock = SubElement(block, "hardware")
+    SubElement(mock, "plugin").text = "mock_components/GenericSystem"
+    SubElement(mock, "param", name="calculate_dynamics").text = "true"
+    for name, start in zip(settings.arm.joint_names, settings.initial_positions or settings.rest_pose):
+        joint = SubElement(block, "joint", name=name)
+        SubElement(joint, "command_interface", name="position")
+        position = SubElement(joint, "state_interface", name="position")
+        SubElement(position, "param", name="initial_value").text = repr(start)
+        SubElement(joint, "state_interface", name="velocity")
+    return block
+
+
+def controllers(settings: Settings) -> str:
+    """The controller manager's parameter file, for one of the outputs in `REMAPPINGS`."""
+    import yaml
+
+    names, rate = settings.arm.joint_names, _UPDATE_RATE
+    if settings.output == "float_array":
+        kind = "forward_command_controller/ForwardCommandController"
+        own: dict[str, Any] = {"interface_name": "position"}
+        rate = max(1, int(settings.rate // _SETPOINTS_A_CYCLE))
+    else:
+        kind = "joint_trajectory_controller/JointTrajectoryController"
+        tolerances = (settings.max_tracking_error * scale for scale in settings.scales)
+        own = {
+            "command_interfaces": ["position"],
+            "state_interfaces": ["position", "velocity"],
+            "interpolate_from_desired_state": True,
+            "constraints": {name: {"trajectory": tolerance} for name, tolerance in zip(names, tolerances)},
+        }
+    manager = {
+        "update_rate": rate,
+        BROADCASTER: {"type": "joint_state_broadcaster/JointStateBroadcaster"},
+        CONTROLLER: {"type": kind},
+    }
+    nodes = {"controller_manager": manager, CONTROLLER: {"joints": list(names), **own}}
+    sections = {f"/**/{node}": {"ros__parameters": values} for node, values in nodes.items()}
+    return str(yaml.safe_dump(sections, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120))

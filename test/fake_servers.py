@@ -1,0 +1,119 @@
+"""Action servers in front of `FakeDrivers`. They follow the sources of ros2_control and of MotoROS2."""
+
+import math
+from collections import deque
+
+from fake_drivers import CYCLE
+
+from ik2link_ros.control.ports import ActionGoal, GoalResult
+
+
+class Goal(ActionGoal):
+    def __init__(self, server, points):
+        self.points, self._server, self.unwanted = points, server, False
+
+    def cancel(self):
+        self.unwanted = True
+        if self.accepted:
+            self._server.post(self._server.cancel, self)
+
+
+class FakeServer:
+    """ros2_control's trajectory controller. Its feedback and its results go out 20 times a second."""
+
+    def __init__(self, drivers):
+        self.drivers, self.active, self.cancels, self.goals = drivers, None, 0, []
+        self.answers = self.gives_results = self.gives_feedback = True
+        self.rejects, self.path_tolerance = False, math.inf
+        self._inbox, self._ended, self._cycles = deque(), [], 0
+
+    def receive(self, points):
+        self.goals.append(Goal(self, points))
+        self.post(self._take, self.goals[-1])
+        return self.goals[-1]
+
+    def post(self, action, goal):
+        self._inbox.append((action, goal))
+
+    def cycle(self):
+        drivers, self._cycles = self.drivers, self._cycles + 1
+        for _ in range(len(self._inbox) * self.answers):
+            action, goal = self._inbox.popleft()
+            action(goal)
+        if self.active and not drivers.active:
+            self.end("aborted", -1, "Current goal cancelled during deactivate transition.")
+        elif self.active and math.dist(drivers.command, drivers.q) > self.path_tolerance:
+            drivers.hold(drivers.q)
+            self.end("aborted", -4, "Aborted due to path tolerance violation")
+        elif self.active and drivers.has_run_out:
+            self.end("succeeded", 0, "Goal successfully reached!")
+        if self._cycles % 5 == 0:
+            if self.active and self.gives_feedback:
+                self.active.desired = tuple(list(drivers.command))  # noqa: C414 (a new message)
+            while self._ended and self.gives_results:
+                goal, goal.result = self._ended.pop()
+
+    def end(self, *result):
+        self._ended.append((self.active, GoalResult(*result)))
+        self.active = None
+
+    def cancel(self, goal):
+        self.cancels += 1
+        if goal is self.active:
+            self.drivers.hold(self.drivers.q)
+            self.end("canceled", 0, "")
+
+    def _take(self, goal):
+        goal.accepted = self._accepts(goal)
+        if goal.accepted:
+            self._start(goal)
+        if goal.unwanted:
+            goal.cancel()
+
+    def _accepts(self, goal):
+        times = [time for time, _ in goal.points]
+        well_formed = times == sorted(set(times)) and not any(goal.points[-1][1].velocity)
+        return well_formed and self.drivers.active and not self.rejects
+
+    def _start(self, goal):
+        if self.active:
+            self.end("aborted", -1, "Current goal preempted by new incoming action.")
+        self.drivers.receive("trajectory", goal.points)
+        self.active = goal
+
+
+class FakeMotoRos(FakeServer):
+    """It accepts a bad goal and then aborts it. On a cancel it answers at once, and then brakes."""
+
+    def __init__(self, drivers):
+        super().__init__(drivers)
+        self.complaints = []
+
+    def cancel(self, goal):
+        self.cancels += 1
+        if goal is self.active:
+            q, before = self.drivers.command, self.drivers.asked[-2]
+            time = CYCLE + 0.3 * math.dist(q, before) / CYCLE
+            rest = tuple(now + (now - then) / CYCLE * time / 2 for now, then in zip(q, before))
+            self.drivers.from_command = True
+            self.drivers.receive("trajectory", [(time * 1e9, (rest, (0.0,) * len(q)))])
+            self.end("canceled", -500_105, "Goal was cancelled by the user.")
+
+    def _accepts(self, goal):
+        return None if len(goal.points) > 200 else True
+
+    def _start(self, goal):
+        times = [time // 1_000_000 for time, _ in goal.points]
+        faults = {
+            "Already running a trajectory": self.active or not self.drivers.has_run_out,
+            "Invalid time in trajectory": times[0] != 0 or times != sorted(set(times)) or len(times) < 2,
+            "The final point must have zero velocity": any(goal.points[-1][1].velocity),
+            "The trajectory start position doesn't match": math.dist(goal.points[0][1].q, self.drivers.command) > 3e-4,
+            "You must call the start_traj_mode service": self.rejects,
+        }
+        if words := next((words for words, found in faults.items() if found), None):
+            self.complaints.append(words)
+            self._ended.append((goal, GoalResult("aborted", -100_203, words)))
+        else:
+            self.drivers.receive("trajectory", [(time * 1e6, point) for time, (_, point) in zip(times, goal.points)])
+            self.active = goal
