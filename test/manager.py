@@ -64,10 +64,14 @@ class ControllerManager:
         self.graph.until(lambda: self.states[-50].position == self.states[-1].position)
 
     def largest_step(self):
-        """In radians a cycle. Where the broadcaster skipped cycles, or one ran long, it is shared out among them."""
-        times = [state.header.stamp.sec + state.header.stamp.nanosec * 1e-9 for state in self.states]
+        """In radians a cycle. Where the broadcaster skipped cycles, or one ran long, it is shared out among them.
+
+        A command shows in the state of the next cycle, so the time that it covers may be the interval before.
+        """
+        gaps = np.diff([state.header.stamp.sec + state.header.stamp.nanosec * 1e-9 for state in self.states])
+        cycles = np.maximum(gaps, [0, *gaps[:-1]]) / CYCLE
         steps = np.abs(np.diff(self.commanded(), axis=0)).max(axis=1)
-        largest = (steps / np.maximum(np.diff(times) / CYCLE, 1)).max()
+        largest = (steps / np.maximum(cycles, 1)).max()
         print(f"largest step: {largest:.4f} rad")
         return largest
 

@@ -63,7 +63,6 @@ def controllers(settings: Settings) -> str:
         own = {
             "command_interfaces": ["position"],
             "state_interfaces": ["position", "velocity"],
-            "interpolate_from_desired_state": True,
             "constraints": {name: {"trajectory": tolerance} for name, tolerance in zip(names, tolerances)},
         }
     manager = {

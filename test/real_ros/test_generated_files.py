@@ -107,13 +107,15 @@ def test_speed_scaling_from_0_to_1(graph, cell, output):
 
 @trajectories
 def test_a_path_tolerance_that_trips(graph, cell, output):
-    """The mock trails its command by a cycle, which at full speed is 0.01 rad."""
-    cell = cell(output, path_tolerance=0.006)
+    """The controller commands a whole cycle ahead of its scaled time, so at full speed the mock is 0.005 rad off."""
+    cell = cell(output, path_tolerance=0.003)
+    cell.scale(0.5)
     ended = graph.outcome(graph.aim(*cell.far))
     assert (ended.outcome, ended.reason) == ("aborted", "stalled")
     assert output != "action" or '-4 (PATH_TOLERANCE_VIOLATED): "Aborted due to path tolerance' in ended.detail
     cell.rest()
     assert cell.q[0] < cell.start[0] + 0.3
+    cell.scale(1)
     assert graph.trigger("resume").success
     cell.go(cell.hand(np.add(cell.q, 0.02)))
     assert cell.largest_step() <= NO_STEP
