@@ -39,6 +39,9 @@ TOPICS = (
 _OWN_MODEL = [("robot_description", MODEL_TOPIC), ("~/robot_description", MODEL_TOPIC)]
 """Humble's controller manager listens on the second."""
 
+_CONSOLES = ("screen", "log", "both", "own_log", "full")
+"""A parent launch often has an `output` argument of its own, with one of these, and an included file inherits it."""
+
 _PARAMETERS = {
     "l1": "The first link's length in metres, in place of the config's.",
     "l2": "The second link's length in metres, in place of the config's.",
@@ -82,6 +85,8 @@ class Cell:
             config = str(_shipped(config))
         self._file = ["--params-file", config]
         self._overrides = {name: arguments[name] for name in _PARAMETERS if arguments[name]}
+        if arguments["output"] in _CONSOLES:
+            del self._overrides["output"]
 
     def wants(self, switch: str) -> bool:
         return bool(evaluate_condition_expression(self._context, [LaunchConfiguration(switch)]))

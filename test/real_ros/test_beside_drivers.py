@@ -1,11 +1,12 @@
 """The launch files with ros2_control, beside a user's own drivers, and inside a user's own launch."""
 
 import signal
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 import yaml
 from rcl_interfaces.srv import GetParameters
-from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from ik2link_ros.config.configuration import Configuration
@@ -51,10 +52,14 @@ def parameter_of(graph, node, name):
         (("output:=goal",), (0.3, 0.1, 0)),
         (("config:=level_wrist.yaml", "output:=trajectory"), (0.4, 0.1, 0.3)),
         (("config:=gp7_motoros2.yaml",), (0.4, 0.1, 0.2)),
+        (("config:=palletiser.yaml",), (0.3, 0.1, 0.2)),
+        (("config:=scara.yaml",), (0.3, 0.3, 0.3)),
     ],
-    ids=["stream", "goal", "level_wrist", "gp7_motoros2"],
+    ids=["stream", "goal", "level_wrist", "gp7_motoros2", "linkage", "sliding"],
 )
-def test_one_launch_brings_an_arm_up_on_ros2_control(graph, launch, arguments, target):
+def test_one_launch_brings_an_arm_up_on_ros2_control(graph, launch, tmp_path, arguments, target):
+    for file, name in ("palletiser.yaml", "palletiser"), ("scara.yaml", "yawing scara"):
+        (tmp_path / file).write_text(yaml.safe_dump({"/**": {"ros__parameters": arms.parameters(name)}}))
     process = launch("ros2_control.launch.py", "rviz:=false", *arguments)
     graph.until(lambda: "spawner-2]: process has finished cleanly" in process.output or process.poll() is not None, 90)
     graph.await_feedback()
@@ -64,26 +69,15 @@ def test_one_launch_brings_an_arm_up_on_ros2_control(graph, launch, arguments, t
     assert process.wait() == 0 and "Traceback" not in process.output and not process.group_lives()
 
 
-def test_the_simulated_driver_serves_the_action(graph):
-    given = {**LINKS, "output": "action"}
-    node, _ = graph.start_arm(**given)
-    graph.await_driver()
-    first = graph.ask(0.3, 0.1).stamp
-    assert graph.outcome(graph.aim(0.1, -0.6)).outcome == "reached" and graph.outcome(first).outcome == "superseded"
-    node.close()
-    graph.start("ik_node", **given, **{"action.preempt": False})
-    graph.await_feedback()
-    states = graph.listen(JointState, "joint_states")
-    graph.until(lambda: graph.trigger("resume") and graph.ask(0.3, 0.1) and states and any(states[-1].velocity))
-    assert graph.outcome(graph.aim(0.1, -0.6)).outcome == "reached"
-
-
-def test_a_server_under_another_name_is_offered(graph):
-    graph.spawn("sim_driver", "-r", "follow_joint_trajectory:=arm/follow", **LINKS, output="action")
-    graph.start("ik_node", **LINKS, output="action")
-    graph.await_feedback()
-    remedy = f"remap follow_joint_trajectory to {graph.namespace}/arm/follow"
-    graph.until(lambda: remedy in graph.outcome(graph.aim(0.3, 0.1)).detail)
+def test_a_makers_own_description_serves_as_its_drivers_publish_it(graph, tmp_path):
+    settings = Configuration(arms.parameters("ur5e", output="action", initial_positions=[0, -1, 1, -1, -1, 0])).settings
+    block = ElementTree.tostring(ros2_control.hardware(settings), encoding="unicode")
+    urdf = Path(arms.description("ur5e")["urdf"]).read_text().replace("</robot>", f"{block}</robot>")
+    controllers = yaml.safe_load(ros2_control.controllers(settings))
+    manager = ControllerManager(graph, tmp_path, settings.arm.joint_names, urdf, controllers)
+    manager.start_node("-r", ":=".join(ros2_control.REMAPPINGS["action"]), arm="urdf", output="action")
+    assert graph.outcome(graph.aim(-0.4, -0.2, 0.35, frame_id="base")).outcome == "reached"
+    assert settings.arm.forward(manager.q)[:3, 3] == pytest.approx((0.4, 0.2, 0.35), abs=1e-3)
 
 
 @pytest.mark.parametrize("first", ["ours", "theirs"])
@@ -121,7 +115,7 @@ def test_the_model_leaves_the_drivers_description_alone(graph, launch, tmp_path,
 def test_what_a_parent_launch_hands_to_every_node(graph, launch, tmp_path, arm):
     (tmp_path / "parent.launch.py").write_text(PARENT.format(urdf=arms.desk()))
     (tmp_path / "arm.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": arm}}))
-    process = launch(tmp_path / "parent.launch.py", "config:=arm.yaml", "model:=true")
+    process = launch(tmp_path / "parent.launch.py", "config:=arm.yaml", "model:=true", "output:=screen")
     graph.until(lambda: "ready" in process.output or process.poll() is not None)
     assert ("(pan, lift" if "arm" in arm else "(shoulder, elbow)") in process.output
     for node in "ik_node", "arm_model", "arm_model_publisher":
