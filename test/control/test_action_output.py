@@ -126,6 +126,19 @@ def test_a_stop_brakes_along_the_path_and_cancels_nothing(most):
     assert_recovers(rig)
 
 
+def test_a_stop_while_the_server_is_paused_holds_the_arm_and_cancels_nothing():
+    rig = moving()
+    rig.drivers.scaling = 0
+    rig.run(0.6)
+    here = rig.q
+    rig.stop()
+    rig.settle(limit=5)
+    rig.drivers.scaling = 1
+    rig.run(2)
+    assert rig.q == near(*here, within=0.02) and rig.server.cancels == 0
+    assert_recovers(rig)
+
+
 def test_by_the_servers_feedback_a_jam_of_the_whole_arm_is_not_taken_for_a_pause():
     rig = moving()
     rig.drivers.from_command, rig.drivers.jammed, since = True, dict(enumerate(rig.q)), rig.now

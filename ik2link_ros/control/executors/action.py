@@ -160,4 +160,4 @@ class ActionExecutor(TrajectoryExecutor):
             while len(few := thinned(points, tolerance)) > (self.settings.action_max_points or math.inf):
                 tolerance *= 2.0
         patience = min(_PROMPT if self._server.is_open else math.inf, self.settings.stall_timeout)
-        self._server.add(self._drivers.send_action_goal(few), patience)
+        self._server.add(self._drivers.send_action_goal(few), patience, is_stop=self._brakes_at is not None)

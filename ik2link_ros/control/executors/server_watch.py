@@ -25,7 +25,7 @@ class ServerWatch:
         self._name, self._clock = name, clock
         self._open: deque[tuple[ActionGoal, float]] = deque(maxlen=_MOST_OPEN)
         """Each with the time by which the server must accept or reject it."""
-        self._cancelled = False
+        self._cancelled = self._is_stop = False
         self.desired: Joints | None = None
         self.heard_at = clock.steady()
         """When a goal was last sent or cancelled, or `desired` changed."""
@@ -39,8 +39,8 @@ class ServerWatch:
     def is_unanswered(self) -> bool:
         return bool(self._open) and self._open[-1][0].accepted is None
 
-    def add(self, goal: ActionGoal, patience: float) -> None:
-        self._cancelled, self.heard_at = False, self._clock.steady()
+    def add(self, goal: ActionGoal, patience: float, is_stop: bool) -> None:
+        self._cancelled, self._is_stop, self.heard_at = False, is_stop, self._clock.steady()
         self._open = deque((entry for entry in self._open if not _has_ended(entry[0])), _MOST_OPEN)
         self._open.append((goal, self.heard_at + patience))
 
@@ -85,9 +85,12 @@ class ServerWatch:
         unanswered = [deadline for goal, deadline in self._open if goal.accepted is None]
         if self.is_unanswered and now > min(unanswered):
             return self._fault("has not answered the goal; check that it runs, and action.max_points")
-        if self._open and now - max(self.heard_at, still_since) > timeout:
-            return self._fault(f"has given no result for {timeout:g} s; check its controller and its goal tolerances")
-        return None
+        if not self._open or now - max(self.heard_at, still_since) <= timeout:
+            return None
+        if self._is_stop:
+            self._open.clear()  # a server that is paused has its stop, and ends it once it goes on
+            return None
+        return self._fault(f"has given no result for {timeout:g} s; check its controller and its goal tolerances")
 
     def _fault(self, what: str) -> Refusal:
         return Refusal("stalled", f"the action server {self._name} {what}")
