@@ -62,7 +62,7 @@ class Line:
         if not self._arm.solutions(self._goal(1.0), self._start.q):
             yield self._arm.why_not(self._goal(1.0))
             return
-        first = self._step(0.0, self._start, self._longest_step)
+        first = self._step([(0.0, self._start)], self._longest_step)
         if isinstance(first, Refusal):
             yield first
             return
@@ -104,7 +104,7 @@ class Line:
         while trace[-1][0] < 1.0:
             (earlier, before), (part, here) = trace[-2:]
             growth = min(2.0, 0.8 * self._stride / max(_moved(before, here), 1e-12))
-            step = self._step(part, here, min((part - earlier) * growth, self._longest_step))
+            step = self._step(trace, min((part - earlier) * growth, self._longest_step))
             if isinstance(step, Refusal):
                 return step
             if len(trace) > MOST_POINTS:
@@ -114,17 +114,19 @@ class Line:
         verdict = admit(self._arm, trace[-1][1], trace[-1][1].q, self._rules)
         return verdict if isinstance(verdict, Refusal) else trace
 
-    def _step(self, part: float, here: Solution, advance: float) -> tuple[float, list[Solution]] | Refusal:
-        """The next point of the line, at most `advance` on, and its solutions within a stride of `here`."""
-        arm, rules = self._arm, self._rules
+    def _step(self, trace: Trace, advance: float) -> tuple[float, list[Solution]] | Refusal:
+        """The next point of the line, at most `advance` on, and its solutions within a stride of the trace's last."""
+        arm, rules, (part, here) = self._arm, self._rules, trace[-1]
         if rules.min_dexterity:
             rules = rules._replace(min_dexterity=min(rules.min_dexterity, arm.dexterity_at(here.q) - 1e-9))
         while True:
             checkpoint()
             onward = min(1.0, part + advance)
-            solutions = arm.follow(self._goal(onward), here, self._anchor)
+            goal = self._goal(onward)
+            refined = arm.refine(goal, _extrapolated(trace, onward))
+            solutions = [refined] if refined else arm.follow(goal, here, self._anchor)
             if not solutions:
-                return self._on_the_line(onward, arm.why_not(self._goal(onward)))
+                return self._on_the_line(onward, arm.why_not(goal))
             shifted = (admit(arm, solution, here.q, self._no_rules) for solution in solutions)
             near = [one for one in shifted if isinstance(one, Solution) and _moved(here, one) <= self._stride]
             if near:
@@ -159,6 +161,15 @@ class Line:
     def _on_the_line(self, part: float, refusal: Refusal) -> Refusal:
         template = "{distance:.3f} {distance.unit} along the line, {why}"
         return Refusal.of(refusal.reason, template, distance=Quantity(part * self._length), why=refusal)
+
+
+def _extrapolated(trace: Trace, part: float) -> Solution:
+    """Along the parabola through the last three points."""
+    if len(trace) < 3:
+        return trace[-1][1]
+    (a, (first, _)), (b, (second, _)), (c, (third, posture)) = trace[-3:]
+    u, v = (part - b) * (part - c) / ((a - b) * (a - c)), (part - a) * (part - c) / ((b - a) * (b - c))
+    return Solution(tuple([z + u * (x - z) + v * (y - z) for x, y, z in zip(first, second, third)]), posture)
 
 
 def _moved(a: Solution, b: Solution) -> float:

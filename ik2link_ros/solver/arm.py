@@ -134,6 +134,10 @@ class Arm(ABC):
         """Solutions for a goal close by, with at least those that continue from `here`."""
         return self.solutions(goal, here.q)
 
+    def refine(self, goal: Transform, guess: Solution) -> Solution | None:
+        """The solution with the guess's words that lies close by it, where that is found sooner than by `follow`."""
+        return None
+
     def turn_left(self, q: Joints, goal: Transform) -> float:
         """The angle between the hand at q and what the arm makes of the goal's orientation."""
         if self.pitch_weights:

@@ -46,6 +46,10 @@ class CalibratedArm(Arm):
         here = Solution(self.to_model(here.q), here.posture)
         return self._for_driver(self._model.follow(goal, here, anchor and self.to_model(anchor)))
 
+    def refine(self, goal: Transform, guess: Solution) -> Solution | None:
+        found = self._model.refine(goal, Solution(self.to_model(guess.q), guess.posture))
+        return found and Solution(self.to_driver(found.q), found.posture)
+
     def turn_left(self, q: Joints, goal: Transform) -> float:
         return self._model.turn_left(self.to_model(q), goal)
 

@@ -67,12 +67,10 @@ class OffsetWrist(SixAxis):
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
         return self._eliminated(goal, seed, [])
 
-    def follow(self, goal: Transform, here: Solution, anchor: Joints | None) -> list[Solution]:
+    def refine(self, goal: Transform, guess: Solution) -> Solution | None:
         """Away from singular poses only one solution continues, and Newton's method finds it far sooner."""
-        q = continued(self.chain, goal, here.q)
-        if q and self._anatomy.postures([q], goal) == [here.posture]:
-            return [Solution(q, here.posture)]
-        return self.solutions(goal, here.q)
+        q = continued(self.chain, goal, guess.q)
+        return Solution(q, guess.posture) if q and self._anatomy.postures([q], goal) == [guess.posture] else None
 
     def _eliminated(self, goal: Transform, seed: Joints, rough: list[Solution]) -> list[Solution]:
         """`rough` are solutions of an arm that is nearly this one."""

@@ -35,6 +35,3 @@ class ThreeParallel(Polished):
             return super().solutions(goal, seed)
         solutions, margin = self._closed_form(goal, seed)
         return solutions if margin > _NEAR_SINGULAR else self._eliminated(goal, seed, solutions)
-
-    def follow(self, goal: Transform, here: Solution, anchor: Joints | None) -> list[Solution]:
-        return super().follow(goal, here, anchor) if self._misfit > _CLOSE_ENOUGH else self.solutions(goal, here.q)
