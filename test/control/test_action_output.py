@@ -49,6 +49,15 @@ def test_reached_waits_for_the_result(server):
 
 
 @either
+def test_a_target_that_is_repeated_at_30_hz_is_one_goal_and_is_reached_meanwhile(server):
+    rig = at_rest(**server)
+    for _ in range(90):
+        rig.send(*TARGET)
+        rig.run(1 / 30)
+    assert "reached" in rig.outcomes() and (len(rig.plans), rig.server.cancels) == (1, 0)
+
+
+@either
 def test_a_success_is_not_reached_unless_the_feedback_agrees(server):
     rig = at_rest(**server)
     rig.drivers.jammed = {1: 0.7}

@@ -66,8 +66,12 @@ class ActionExecutor(TrajectoryExecutor):
         return self._must_wait() or super().can_start(start)
 
     def follow(self, plan: Plan, start: Start) -> None:
-        if self._must_wait():
-            self._interrupt()
+        self.needs_plan = False
+        if self._was_sent_to(plan.solution.q):
+            self._waiting_since = None
+        elif self._must_wait():
+            if self.running:
+                self._interrupt()
             self._waiting_since = self._waiting_since or self._clock.steady()
         else:
             self._interrupted, self._waiting_since, self._held_back_from = False, None, None
@@ -110,6 +114,13 @@ class ActionExecutor(TrajectoryExecutor):
         if fault:
             self._give_up()
         return fault or super().watch()
+
+    def _was_sent_to(self, q: Joints) -> bool:
+        """If so, and the arm is there, that goal's result serves. A stream of new goals would never get one."""
+        settings, state = self.settings, self._state
+        if self.running or not state.commanded or max(settings.distances(state.commanded, q)) > 1e-9:
+            return False
+        return settings.open_loop or max(settings.gaps(state.measured, q)) <= settings.goal_tolerance
 
     def _must_wait(self) -> bool:
         return self._interrupted and not self._standstill.holds()
