@@ -14,7 +14,8 @@ from .polished import Polished
 _CLOSE_ENOUGH = 8.5e-10
 """Under the solutions' own tolerance. It lets through π/2 written to nine decimals, as the makers have it."""
 
-_NEAR_SINGULAR = 1e-6
+_NEAR_SINGULAR = 1e-8
+"""Ten times what that misfit can change a margin by. Nearer, the two arms may differ in their count of solutions."""
 
 
 class ThreeParallel(Polished):
