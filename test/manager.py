@@ -49,11 +49,14 @@ class ControllerManager:
     def scale(self, factor):
         messages = import_module("control_msgs.msg")
         message = messages.SpeedScalingFactor(factor=float(factor))
-        self.graph.publisher(type(message), f"{CONTROLLER}/speed_scaling_input", latched_qos()).publish(message)
+        publisher = self.graph.publisher(type(message), f"{CONTROLLER}/speed_scaling_input", latched_qos())
+        # The controller subscribes best effort, so it loses what is sent before it has discovered this end.
+        repeating = self.graph.node.create_timer(0.02, lambda: publisher.publish(message))
         reports, kind = [], messages.JointTrajectoryControllerState
         listener = self.graph.node.create_subscription(kind, f"{CONTROLLER}/controller_state", reports.append, 1)
         self.graph.until(lambda: reports and reports[-1].speed_scaling_factor == factor)
         self.graph.node.destroy_subscription(listener)
+        self.graph.node.destroy_timer(repeating)
 
     def cycles(self, count):
         until = len(self.states) + count

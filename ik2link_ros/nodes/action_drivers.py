@@ -55,6 +55,7 @@ class ActionDrivers:
     def why_unheard(self) -> str:
         actions = get_action_names_and_types(self._node)
         others = [name for name, kinds in actions if name != self.command_topic and "FollowJointTraj" in str(kinds)]
+        others.sort(key=lambda name: not name.startswith(f"{self._node.get_namespace()}/"))
         remedy = f", or remap follow_joint_trajectory to {' or '.join(others[:4])}" if others else ""
         return f"no action server is listening on {self.command_topic}; start the drivers{remedy}"
 

@@ -7,7 +7,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from ..solver import Ik2linkError
-from .main import ENDING
+from .main import was_signalled
 from .messages import latched_qos
 
 _REMINDER = 10.0
@@ -19,7 +19,7 @@ def await_description(node: Node) -> str:
     subscription = node.create_subscription(String, "robot_description", heard.append, latched_qos())
     executor, remind_at = SingleThreadedExecutor(), time.monotonic()
     executor.add_node(node)
-    while not heard and not ENDING.is_set():
+    while not heard and not was_signalled():
         if time.monotonic() >= remind_at:
             remind_at += _REMINDER
             node.get_logger().info(f"urdf is not set, so waiting for the arm's URDF on {subscription.topic_name}")

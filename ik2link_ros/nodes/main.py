@@ -3,10 +3,12 @@
 import gc
 import importlib
 import os
+import select
 import signal
 import sys
 import threading
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,10 +16,7 @@ if TYPE_CHECKING:
 
 _USAGE = "usage: {} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=OTHER] ..."
 
-ENDING = threading.Event()
-"""Set once a signal has asked the process to end."""
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 NODES = {
     "ik_node": (".ik_node", "IkNode"),
@@ -47,12 +46,13 @@ def arm_model() -> int:
 def run(name: str) -> int:
     """Runs a node until a signal ends it, and gives the exit status."""
     # A Python handler cannot run while rclpy waits, so a signal is also written to a pipe that a thread reads.
-    signalled, wakeup = os.pipe()
+    ending = threading.Event()
+    signalled, wakeup = _signal_pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
-    for number in _SIGNALS:
+    for number in _ENDING:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup keeps its meaning
-            signal.signal(number, lambda *_: ENDING.set())
+            signal.signal(number, lambda *_: None)
     if {"-h", "--help"} & set(sys.argv):
         print(_USAGE.format(name))
         return 0
@@ -83,10 +83,10 @@ def run(name: str) -> int:
         gc.freeze()  # or a full collection would walk through every module, and leave a gap in a stream
         executor = node.executor_class()
         executor.add_node(node)
-        end = node.create_guard_condition(ENDING.set)
+        end = node.create_guard_condition(ending.set)
         threading.Thread(target=end_on_signal, daemon=True).start()
         try:
-            while not ENDING.is_set():
+            while not ending.is_set():
                 executor.spin_once()
         except Ik2linkError as error:
             return _fail(name, str(error))
@@ -96,8 +96,18 @@ def run(name: str) -> int:
         return 0
     finally:
         rclpy.try_shutdown()
-        for number in _SIGNALS:
+        for number in _ENDING:
             signal.signal(number, signal.SIG_IGN)  # or a second one would kill the interpreter as it exits
+
+
+def was_signalled() -> bool:
+    """For a node that waits while it is being made."""
+    return bool(select.select(_signal_pipe()[:1], [], [], 0.0)[0])
+
+
+@cache
+def _signal_pipe() -> tuple[int, int]:
+    return os.pipe()
 
 
 def split_arguments(name: str, arguments: Sequence[str]) -> tuple[list[str], list["Source"]]:

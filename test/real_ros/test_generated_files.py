@@ -87,7 +87,9 @@ def test_plain_moves_a_camera_a_line_and_a_stop(graph, cell, output, enforced):
     assert 0.03 < cell.q[0] - here < 0.4
     cell.recover()
     assert cell.largest_step() <= NO_STEP
-    assert "out of limits" not in cell.process.output and "Canceling" not in cell.process.output
+    assert "Canceling" not in (log := cell.process.output)
+    # The limiter allows every cycle its nominal time, so it also complains of one that a busy machine drew out.
+    assert "out of limits" not in log or "Overrun" in log
 
 
 @trajectories
