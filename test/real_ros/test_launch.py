@@ -75,7 +75,7 @@ def test_the_model_of_a_real_arm_follows_its_feedback_and_a_new_length(graph, la
     graph.until(lambda: hand() == near(0.4, 0, 0.25))
     assert graph.set("l1", 0.5).successful and graph.set("l2", 0.3).successful
     graph.until(lambda: hand() == near(0.5, 0, 0.3))
-    graph.until(lambda: 'xyz="0.3 0.0 0.0"' in descriptions[-1].data)
+    graph.until(lambda: descriptions and 'xyz="0.3 0.0 0.0"' in descriptions[-1].data)
 
 
 def test_the_simulation_obeys_what_rviz_would_send(graph, launch):
@@ -143,7 +143,7 @@ def test_a_desk_arms_ball_keeps_the_pitch_as_it_is_moved_and_sets_it_as_it_is_tu
             now = arm.chain.skeleton(states[-1].position).hand
             return (*now.translation, now.rotate(arm.hand_axis)[2])
 
-        graph.until(lambda: hand() == near(*pose.translation, rise))
+        graph.until(lambda: states and hand() == near(*pose.translation, rise))
         dragging.cancel()
 
     start = arm.chain.skeleton(given["initial_positions"]).hand
