@@ -15,7 +15,9 @@ from fake_servers import FakeMotoRos, FakeServer
 from ik2link_ros.config.configuration import Configuration
 from ik2link_ros.control.controller import IDLE_PERIOD, WATCH_PERIOD, Controller
 from ik2link_ros.control.targets import Target
-from ik2link_ros.scene.obstacles import Box
+from ik2link_ros.scene.box import Box
+from ik2link_ros.scene.links import Links
+from ik2link_ros.scene.screen import Screen
 from ik2link_ros.solver.chain import Chain
 
 LINKS = {"l1": 0.4, "l2": 0.25}
@@ -248,7 +250,9 @@ class Rig:
         joints = len(self.arm.joint_names)
         costs = (
             (Chain, "skeleton", 12e-6 * joints),
+            (Links, "at", 12e-6 * joints),
             (Box, "clearance", 2e-6),
+            (Screen, "_measure", 3e-4),
             (type(self.arm), "solutions", 1e-5 * joints),
         )
         plain = [(owner, name, getattr(owner, name)) for owner, name, _ in costs]

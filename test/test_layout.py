@@ -9,7 +9,18 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = ("solver", "scene", "motion", "planning", "control", "config", "views", "nodes")
 RANKS = {layer: rank for rank, layer in enumerate(LAYERS)} | {"cli": LAYERS.index("nodes")}
-WITHOUT_ROS = {*sys.stdlib_module_names, "ik2link_ros", "matplotlib", "numpy", "rich", "scipy", "tqdm", "xacro", "yaml"}
+WITHOUT_ROS = {
+    *sys.stdlib_module_names,
+    "ik2link_ros",
+    "matplotlib",
+    "numpy",
+    "rich",
+    "scipy",
+    "stl",
+    "tqdm",
+    "xacro",
+    "yaml",
+}
 
 
 def imports(path):

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
-from ..scene.obstacles import Box
+from ..scene.obstacles import KeepOut
 from .judge import Judge
 from .output import printable
 from .slices import Point, Slice
@@ -41,10 +41,10 @@ def draw_room(axes: Axes, judge: Judge, area: Slice) -> list[Any]:
     """Draws the ceiling and the keep-outs where the slice cuts them. Gives their entry for the legend, if any."""
     room, view, length = judge.settings.scene, _view(area), judge.units.length
     world_from_frame = judge.settings.world_from_base @ judge.frame_from_base.inverse()
-    boxes = list(room.boxes)
+    boxes = list(room.keep_outs)
     if room.ceiling_height is not None:
         far = math.inf
-        boxes.append(Box("ceiling", (-far, -far, room.ceiling_height), (far, far, far)))
+        boxes.append(KeepOut("ceiling", (-far, -far, room.ceiling_height), (far, far, far)))
     cuts = [(name, outline) for name, low, high in boxes if (outline := view.cut(world_from_frame, low, high))]
     patches = []
     for name, outline in cuts:

@@ -98,7 +98,7 @@ def _room_edges(judge: Judge, middle: np.ndarray, half: float) -> Iterator[np.nd
     room = judge.settings.scene
     frame_from_world = judge.frame_from_base @ judge.settings.world_from_base.inverse()
     centre = np.array(frame_from_world.inverse().apply(tuple(middle)))
-    boxes = [(box.low, box.high) for box in room.boxes]
+    boxes = [(box.low, box.high) for box in room.keep_outs]
     if (height := room.ceiling_height) is not None:
         boxes.append(((-math.inf, -math.inf, height), (math.inf, math.inf, height)))
     for low, high in boxes:

@@ -9,33 +9,34 @@ from typing import Any
 from ..control.executors import EXECUTORS
 from ..control.settings import Settings
 from ..motion.limits import MotionLimits
-from ..scene.obstacles import Box
+from ..scene.body import Body
 from ..scene.scene import Scene
 from ..solver import Arm, Ik2linkError
 from ..solver.choice import Rules
 from ..solver.posture import PostureRule
-from . import arm_setup
+from . import arm_setup, scene_setup
 from .mount import read_mount
-from .parameters import MOST_KEEP_OUTS, PARAMETERS
+from .parameters import LIVE, PARAMETERS
 from .values import ConfigError, Values
 
 _AS_GIVEN = (
     *("base_frame", "world_frame", "output", "rate", "line_speed", "plane_tolerance", "goal_tolerance"),
     *("max_tracking_error", "target_timeout", "stall_timeout", "open_loop", "initial_positions", "start_stopped"),
     *("max_joint_move", "planning_time", "orientation", "action.max_points", "action.preempt"),
+    *("link_radius", "detours"),
 )
 
 
 class Configuration:
     """Parameter values that fit together. Raises ConfigError on any that do not."""
 
-    def __init__(self, given: Mapping[str, Any], model: Arm | None = None) -> None:
+    def __init__(self, given: Mapping[str, Any], model: Arm | None = None, body: Body | None = None) -> None:
         values = Values(given)
         model = model or arm_setup.read_model(values)
         mount = read_mount(values, model) if model else None
         oriented = arm_setup.read_oriented(values, model, mount.world_from_base) if model and mount else None
         arm = oriented and arm_setup.read_driven(values, oriented)
-        boxes = _read_boxes(values)
+        boxes = scene_setup.read_keep_outs(values)
         if values.get("base_frame") == values.get("world_frame"):
             values.problems.append(f"base_frame and world_frame are both {values.get('base_frame')!r}; rename one")
         if model is None or mount is None or arm is None:
@@ -43,9 +44,7 @@ class Configuration:
 
         limits = arm_setup.read_limits(values, arm)
         ceiling, radius = values.get("ceiling_height"), values.get("link_radius")
-        tool_radius = values.get("tool.radius", radius)
-        scene = Scene(arm.chain, limits.bounds, mount.world_from_base, ceiling, boxes, radius, tool_radius)
-        if ceiling is not None and ceiling < (shoulder := scene.shoulder()[2]) - 1e-9:
+        if ceiling is not None and ceiling < (shoulder := mount.world_from_base.apply(arm.chain.shoulder())[2]) - 1e-9:
             values.problems.append(
                 f"ceiling_height is {ceiling:g} m, below the shoulder at {shoulder:.4g} m; check it and mount.xyz"
             )
@@ -57,15 +56,21 @@ class Configuration:
             values.problems.append("action.max_points is 1, and a trajectory has at least 2; 0 is no limit")
         if values.get("open_loop") and values.get("output") == "action" and not values.get("action.preempt"):
             values.problems.append("action.preempt is false, so each move starts from the feedback; unset open_loop")
+        paced = EXECUTORS[values.get("output")].paced
+        if values.get("detours") and not paced and "output" not in values.faulty:
+            values.problems.append("detours is on, but with output 'goal' the drivers pick the way; use 'stream'")
         posture = _read_posture(values, arm)
         values.raise_problems()
+        body = body or scene_setup.read_body(values, model, arm, limits.bounds, mount.world_from_base)
+        if body is None:
+            raise ConfigError(values.problems)
 
-        paced = EXECUTORS[values.get("output")].paced
         self.settings = Settings(
             arm=arm,
             rules=Rules(limits.bounds, posture, values.get("min_dexterity")),
             limits=MotionLimits(limits.velocity, limits.acceleration),
-            scene=scene,
+            scene=Scene(body, ceiling, boxes),
+            tool_radius=values.get("tool.radius", radius),
             paced=paced,
             world_from_base=mount.world_from_base,
             mount_is_set=mount.is_set,
@@ -85,7 +90,8 @@ class Configuration:
     def changed(self, changes: Mapping[str, Any]) -> Configuration:
         """The same with some new values."""
         same_arm = arm_setup.outlasts(self.given, changes)
-        return Configuration({**self.given, **changes}, self._model if same_arm else None)
+        body = self.settings.scene.body if same_arm and changes.keys() <= set(LIVE) else None
+        return Configuration({**self.given, **changes}, self._model if same_arm else None, body)
 
     def warnings(self) -> list[str]:
         """What is allowed, but may not be what the user meant."""
@@ -97,7 +103,7 @@ class Configuration:
                 "with output 'goal' the node checks the straight way through the room, but cannot make the "
                 "drivers take it; use a paced output, such as 'stream'"
             )
-        if settings.scene and not settings.max_joint_move:
+        if settings.scene and not (settings.max_joint_move or settings.detours):
             found.append(
                 "no max_joint_move is set, so where the room blocks the closest solution the arm may swing far "
                 "to another"
@@ -120,22 +126,3 @@ def _read_posture(values: Values, arm: Arm) -> PostureRule:
     except Ik2linkError as error:
         values.problems.append(str(error))
         return PostureRule()
-
-
-def _read_boxes(values: Values) -> list[Box]:
-    names = dict.fromkeys(values.blanks("<name>").values())
-    if len(names) > MOST_KEEP_OUTS:
-        values.problems.append(f"there are {len(names)} keep-outs, and the limit is {MOST_KEEP_OUTS}; merge some")
-        return []
-    boxes = []
-    for name in names:
-        corners = f"keep_out.{name}.min", f"keep_out.{name}.max"
-        low, high = map(values.get, corners)
-        if low is None or high is None:
-            if values.faulty.isdisjoint(corners):
-                values.problems.append(f"keep_out.{name} needs both a min and a max")
-        elif upturned := [f"{axis} ({a:g} > {b:g})" for axis, a, b in zip("xyz", low, high) if a > b]:
-            values.problems.append(f"keep_out.{name}.min is above its max in {', '.join(upturned)}")
-        else:
-            boxes.append(Box(name, low, high))
-    return boxes

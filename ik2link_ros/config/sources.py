@@ -50,7 +50,7 @@ class Source(NamedTuple):
 
 
 def read_file(path: str | Path) -> Source:
-    """A ROS parameter file. A relative `urdf` in it is taken from the file's own folder."""
+    """A ROS parameter file. A relative `urdf` or `srdf` in it is taken from the file's own folder."""
     sections: dict[str, dict[str, Any]] = {}
     for keys, value, line in leaves(read_text(path, MOST_BYTES), str(path)):
         if not keys and value is None:
@@ -62,7 +62,7 @@ def read_file(path: str | Path) -> Source:
         values, name = sections.setdefault("/".join(keys[:split]), {}), ".".join(keys[split + 1 :])
         if value is None and (not name or (name.partition(".")[0] in _GROUPS and not find(name))):
             continue  # a heading, with all that was under it commented out
-        if name == "urdf" and isinstance(value, str) and "<" not in value:
+        if name in ("urdf", "srdf") and isinstance(value, str) and "<" not in value:
             value = str(Path(os.path.expanduser(path)).absolute().parent / os.path.expanduser(value))
         if (parameter := find(name)) and parameter.kind.read(value) is None:
             value = unquoted(value)

@@ -26,6 +26,8 @@ class Settings(Workcell):
     orientation: str
     rest_pose: Joints
     """Where a simulated arm starts, unless `initial_positions` says."""
+    link_radius: float
+    tool_radius: float
     output: str
     rate: float
     action_max_points: int

@@ -47,7 +47,7 @@ class _Ways:
             return self._refuse([Curve.straight(current, q)])
         if blend := joint_moves.blend(self._now, q, cell.limits):
             self.trajectory, refusal = blend, self._refuse(blend.path())
-            if refusal is None or refusal.reason == "keep_out":
+            if refusal is None or refusal.reason in ("keep_out", "self_collision"):
                 return refusal
         onward = joint_moves.straight(self._stop.end, q, cell.limits)
         self.trajectory = self._stop.then(onward)

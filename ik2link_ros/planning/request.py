@@ -47,6 +47,7 @@ class Workcell:
     """0 for no bound."""
     paced: bool
     """False where the drivers time a move themselves."""
+    detours: bool
 
 
 class Plan(NamedTuple):

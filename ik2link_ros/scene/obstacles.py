@@ -1,16 +1,10 @@
-"""The things in a room, and how far a link is from each. All is in the world frame, in metres.
+"""The things in a room, in the world frame. Each gives its clearance from a part of the arm."""
 
-A clearance is negative for a link that is inside: it is then the shortest shift that would free the link.
-It never changes by more than the link moves, which is what lets `Scene` check a whole path from few samples.
-"""
-
-import math
 from typing import NamedTuple
 
-from ..solver.geometry import Vector, along, minus
-
-_FAR = 0.03
-"""Beyond this clearance, a cheap lower bound will do."""
+from ..solver.geometry import Transform, Vector, along, minus
+from .box import Box
+from .shapes import Block, Capsule, Solid, clearance, top
 
 
 class Ceiling(NamedTuple):
@@ -20,12 +14,11 @@ class Ceiling(NamedTuple):
     def label(self) -> str:
         return "the ceiling"
 
-    def clearance(self, near: Vector, far: Vector, radius: float) -> float:
-        """Only a link's far end counts. Its near end is the link before's, or the shoulder."""
-        return self.height - far[2] - radius
+    def clearance(self, solid: Solid) -> float:
+        return self.height - top(solid)
 
 
-class Box(NamedTuple):
+class KeepOut(NamedTuple):
     name: str
     low: Vector
     high: Vector
@@ -34,61 +27,25 @@ class Box(NamedTuple):
     def label(self) -> str:
         return f"keep-out '{self.name}'"
 
-    def clearance(self, near: Vector, far: Vector, radius: float) -> float:
-        (ax, ay, az), (bx, by, bz), (_, (lx, ly, lz), (hx, hy, hz)) = near, far, self
-        between_bounds = math.hypot(
-            max(0.0, lx - bx, ax - hx) if ax < bx else max(0.0, lx - ax, bx - hx),
-            max(0.0, ly - by, ay - hy) if ay < by else max(0.0, ly - ay, by - hy),
-            max(0.0, lz - bz, az - hz) if az < bz else max(0.0, lz - az, bz - hz),
-        )
-        if between_bounds - radius > _FAR:
-            return between_bounds - radius
-        distance = self._distance(near, far)
-        return (distance if distance > 1e-12 else -self._depth(near, far)) - radius
+    @property
+    def block(self) -> Block:
+        size = minus(self.high, self.low)
+        return Block.box(Transform(translation=along(self.low, size, 0.5)), size)
 
-    def _outside(self, point: Vector) -> Vector:
-        """From the nearest point of the box to the point."""
-        (x, y, z), (_, (lx, ly, lz), (hx, hy, hz)) = point, self
-        return (
-            x - lx if x < lx else x - hx if x > hx else 0.0,
-            y - ly if y < ly else y - hy if y > hy else 0.0,
-            z - lz if z < lz else z - hz if z > hz else 0.0,
-        )
+    def clearance(self, solid: Solid) -> float:
+        if isinstance(solid, Capsule):
+            return Box(self.low, self.high).clearance(*solid)
+        return clearance(solid, self.block)
 
-    def _distance(self, a: Vector, b: Vector) -> float:
-        """Along a segment, the squared distance has a rising slope, linear between the planes of the faces."""
-        link = dx, dy, dz = minus(b, a)
-        crossings = [
-            t
-            for start, step, low, high in zip(a, link, self.low, self.high)
-            if step
-            for t in ((low - start) / step, (high - start) / step)
-            if 0.0 < t < 1.0
-        ]
-        before = slope_before = 0.0
-        for t in (0.0, *sorted(crossings), 1.0):
-            x, y, z = self._outside(along(a, link, t))
-            slope = x * dx + y * dy + z * dz
-            if slope >= 0.0:
-                if t > 0.0:
-                    t = before + (t - before) * slope_before / (slope_before - slope)
-                break
-            before, slope_before = t, slope
-        return math.hypot(*self._outside(along(a, link, t)))
 
-    def _depth(self, a: Vector, b: Vector) -> float:
-        """The least overlap along a separating axis: a face's normal, or one across an edge and the segment."""
-        link = minus(b, a)
-        depth = math.inf
-        for i in range(3):
-            depth = min(depth, self.high[i] - min(a[i], b[i]), max(a[i], b[i]) - self.low[i])
-            j, k = (i + 1) % 3, (i + 2) % 3
-            if (across := math.hypot(link[j], link[k])) > 1e-12:
-                u, v = -link[k] / across, link[j] / across
-                corners = [
-                    u * (p - a[j]) + v * (q - a[k])
-                    for p in (self.low[j], self.high[j])
-                    for q in (self.low[k], self.high[k])
-                ]
-                depth = min(depth, max(corners), -min(corners))
-        return depth
+class Thing(NamedTuple):
+    """What `~/obstacles` puts in the room; or in the hand, and then in the hand's frame."""
+
+    label: str
+    block: Block
+
+    def clearance(self, solid: Solid) -> float:
+        return clearance(solid, self.block)
+
+
+Obstacle = Ceiling | KeepOut | Thing

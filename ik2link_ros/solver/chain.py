@@ -162,6 +162,15 @@ class Chain:
             for joint, (index, multiplier, offset) in zip(self.moving, self.couplings)
         ]
 
+    def shoulder(self) -> Vector:
+        """Where the first moving link starts."""
+        sliding = [*(joint.sliding for joint in self.moving), False, False]
+        links = enumerate(zip(sliding, self.offsets(), self.levers()))
+        moved = (
+            k for k, (slides, offset, levers) in links if k and (slides or offset != ORIGIN) and max(levers) > 1e-9
+        )
+        return self.outline((0.0,) * len(self.joints))[next(moved, 1) - 1]
+
     def plane(self) -> Plane | None:
         """The plane that the hand stays in, if all joints turn about its normal or slide across it."""
         _, axes, hand = self.skeleton([0.0] * len(self.joints))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 TIE = 1e-9
 """Moves that differ by less are equal, and a value this near a limit is on it."""
 
-_HURDLES = ("joint_limits", "posture", "singular", "keep_out", "path_blocked", "too_far")
+_HURDLES = ("joint_limits", "posture", "singular", "self_collision", "keep_out", "path_blocked", "too_far")
 
 _MOST_REVERSED = 7
 """Of a longer chain, only so many joints are tried the other way round: each one doubles the ways."""

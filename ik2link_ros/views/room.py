@@ -24,7 +24,7 @@ def room(stage: Stage) -> list[Shape]:
         wide, deep = 1.1 * stage.size, (1.1 if settings.arm.plane else 0.15) * stage.size
         low, high = (x - wide, y - deep, height), (x + wide, y + deep, height + 0.08 * stage.size)
         shapes += _box(stage, "ceiling", "ceiling", GREY, low, high) + _post(stage, height)
-    for box in settings.scene.boxes:
+    for box in settings.scene.keep_outs:
         shapes += _box(stage, "keep-outs", box.name, _KEEP_OUT, box.low, box.high)
     return shapes
 

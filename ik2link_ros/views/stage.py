@@ -19,7 +19,7 @@ class Stage:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         arm, world_from_base = settings.arm, settings.world_from_base
-        centre = settings.scene.shoulder()
+        centre = world_from_base.apply(arm.chain.shoulder())
         self.normal: Vector = (0.0, -1.0, 0.0)
         if arm.plane:
             centre = world_from_base.apply(arm.plane.project(world_from_base.inverse().apply(centre)))

@@ -18,7 +18,7 @@ _NO_LIMIT = 1e6
 
 def thickness(settings: Settings) -> float:
     """The radius that links are drawn with: the one that keep-outs are checked with, if that can be seen."""
-    return max(settings.scene.link_radius, 0.025 * settings.arm.reach)
+    return max(settings.link_radius, 0.025 * settings.arm.reach)
 
 
 def link_names(settings: Settings) -> list[str]:
@@ -51,7 +51,7 @@ def robot_description(settings: Settings, ros2_control: bool = False) -> str:
         hub = 1.3 * radius
         _rod(link, along(ORIGIN, joint.axis, -hub), along(ORIGIN, joint.axis, hub), 1.4 * radius, "joint")
         _moving_joint(robot, joint, parent, name, settings)
-    tool_radius = settings.scene.tool_radius or 0.5 * radius
+    tool_radius = settings.tool_radius or 0.5 * radius
     _rod(link, chain.last_from_tip.translation, chain.last_from_hand.translation, tool_radius, "hand")
     for joint, unseen in zip(chain.off_chain, links[len(chain.moving) :]):
         SubElement(robot, "link", name=unseen)

@@ -122,4 +122,4 @@ def test_the_examples_in_the_default_file_work_once_uncommented(read):
     text = (CONFIGS / "arm.yaml").read_text()
     assert set(read(text)) == {"l1", "l2"}
     settings = Configuration(read(re.sub(r"(?m)^    # (?= *\w+:( |$))", "    ", text))).settings
-    assert settings.paced and settings.open_loop and len(settings.scene.boxes) == 1
+    assert settings.paced and settings.open_loop and len(settings.scene.keep_outs) == 1

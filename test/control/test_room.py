@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ik2link_ros.scene.obstacles import Box
+from ik2link_ros.scene.box import Box
 
 from rig import Rig, box, near
 
@@ -16,7 +16,7 @@ points = st.tuples(*[st.one_of(st.floats(-0.2, 0.2), st.sampled_from([0.0, 0.1])
 @given(points, points, points, points, points)
 def test_clearance_is_the_distance_and_never_changes_faster_than_the_link_moves(a, b, corner, other, shift):
     low, high = np.minimum(corner, other), np.maximum(corner, other)
-    obstacle = Box("box", tuple(low.tolist()), tuple(high.tolist()))
+    obstacle = Box(tuple(low.tolist()), tuple(high.tolist()))
     along = np.linspace(a, b, 4001)
     distance = np.linalg.norm(along - np.clip(along, low, high), axis=1).min()
     # A large radius keeps the cheap bound for distant boxes out of it.
@@ -28,7 +28,7 @@ def test_clearance_is_the_distance_and_never_changes_faster_than_the_link_moves(
 
 
 def test_a_link_through_a_thin_shelf_is_as_deep_as_it_sticks_out():
-    shelf = Box("shelf", (-1, -1, 0), (1, 1, 0))
+    shelf = Box((-1, -1, 0), (1, 1, 0))
     assert shelf.clearance((0, 0, -0.5), (0, 0, 0.2), 0.0) == pytest.approx(-0.2)
 
 

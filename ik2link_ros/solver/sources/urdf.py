@@ -11,7 +11,7 @@ from .sizes import MOST_JOINTS, check_joint_count, check_lengths
 from .urdf_doubts import doubts
 from .urdf_joints import read_joint, read_mimic, read_origin
 from .urdf_tree import Edge, Tree
-from .urdf_xml import read_robot
+from .urdf_xml import folder_of, read_robot
 
 
 def urdf_chain(tool: Transform, urdf: Any, base_link: Any = None, tip_link: Any = None) -> tuple[Chain, Description]:
@@ -29,7 +29,7 @@ def urdf_chain(tool: Transform, urdf: Any, base_link: Any = None, tip_link: Any 
             continue
         if not edge.name or edge.name in (joint.name for joint in moving):
             raise Ik2linkError(f"the joint to link {edge.child!r} needs a name of its own, not {edge.name!r}")
-        moving.append(replace(read_joint(edge, place), mimic=_driver(edge, tree)))
+        moving.append(replace(read_joint(edge, place), mimic=driver_of(edge, tree)))
         place = Transform()
 
     elsewhere = {joint.mimic.joint for joint in moving if joint.mimic} - {joint.name for joint in moving}
@@ -37,10 +37,11 @@ def urdf_chain(tool: Transform, urdf: Any, base_link: Any = None, tip_link: Any 
     check_lengths("the stroke of a mimic joint", chain.strokes())
     bolted = _bolted(tree, base)
     names = (base, *(link for link in bolted if "base" in link.lower() and link != base))
-    return chain, Description(names, bolted, frozenset(tree.joints), doubts(chain, to_tip, chosen=not tip_link))
+    doubted = doubts(chain, to_tip, chosen=not tip_link)
+    return chain, Description(names, bolted, frozenset(tree.joints), doubted, tree, folder_of(urdf))
 
 
-def _driver(edge: Edge, tree: Tree) -> Mimic | None:
+def driver_of(edge: Edge, tree: Tree) -> Mimic | None:
     """How a joint follows the driven one, through any mimics between them."""
     found = read_mimic(edge)
     for _ in range(MOST_JOINTS):

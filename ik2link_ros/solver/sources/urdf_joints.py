@@ -6,6 +6,7 @@ from ..chain import Joint, Mimic
 from ..errors import Ik2linkError
 from ..geometry import Transform, unit
 from .sizes import check_lengths
+from .urdf_numbers import numbers_of, origin_of
 from .urdf_tree import Edge
 
 _NO_LIMITS = (-math.inf, math.inf)
@@ -46,16 +47,7 @@ def read_mimic(edge: Edge) -> Mimic | None:
 
 
 def read_origin(edge: Edge) -> Transform:
-    (x, y, z), rpy = (_numbers(edge, "origin", attribute, [0.0, 0.0, 0.0]) for attribute in ("xyz", "rpy"))
-    check_lengths(f"the <origin> of joint {edge.name!r}", (x, y, z))
-    if (origin := edge.element.find("origin")) is None or "quat_xyzw" not in origin.attrib:
-        return Transform.from_rpy((x, y, z), rpy)
-    if any(rpy):
-        raise Ik2linkError(f"the <origin> of joint {edge.name!r} has both rpy and quat_xyzw; give one of them")
-    xyzw = _numbers(edge, "origin", "quat_xyzw", [0.0] * 4)
-    if not 1e-9 < (length := math.hypot(*xyzw)) < 1e9:
-        raise Ik2linkError(f"joint {edge.name!r} has a quat_xyzw of length {length:g}; it must be 1")
-    return Transform.from_quaternion((x, y, z), [part / length for part in xyzw])
+    return origin_of(f"joint {edge.name!r}", edge.element)
 
 
 def _limits(edge: Edge) -> tuple[float, float]:
@@ -76,18 +68,4 @@ def _soft_limits(edge: Edge, lower: float, upper: float) -> tuple[float, float]:
 
 
 def _numbers(edge: Edge, tag: str, attribute: str, default: list[float]) -> list[float]:
-    """As many numbers as the default has. Only a limit may be infinite."""
-    element = edge.element.find(tag)
-    text = None if element is None else element.get(attribute)
-    if text is None:
-        return default
-    try:
-        numbers = [float(word) for word in text.split()]
-    except ValueError:
-        numbers = []
-    finite = tag not in ("limit", "safety_controller")
-    if len(numbers) != len(default) or any(math.isnan(n) or (math.isinf(n) and finite) for n in numbers):
-        count = {3: "three", 4: "four"}.get(len(default))
-        wanted = f"{count} finite numbers with spaces between" if count else "a number"
-        raise Ik2linkError(f"joint {edge.name!r} has <{tag} {attribute}={text!r:.80}>; it needs {wanted}")
-    return numbers
+    return numbers_of(f"joint {edge.name!r}", edge.element, tag, attribute, default)

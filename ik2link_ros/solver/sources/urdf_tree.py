@@ -27,7 +27,8 @@ class Tree:
     """Raises unless every joint joins two declared links, with no loop."""
 
     def __init__(self, robot: Element) -> None:
-        self._below: dict[str, list[Edge]] = {link.get("name", ""): [] for link in robot.findall("link")}
+        self.links = {link.get("name", ""): link for link in robot.findall("link")}
+        self.below: dict[str, list[Edge]] = {name: [] for name in self.links}
         self._above: dict[str, Edge] = {}
         for element in robot.findall("joint"):
             edge = Edge(element.get("name", ""), self._end(element, "parent"), self._end(element, "child"), element)
@@ -37,10 +38,10 @@ class Tree:
                     f"{self._above[edge.child].name!r} and {edge.name!r}"
                 )
             self._above[edge.child] = edge
-            self._below[edge.parent].append(edge)
+            self.below[edge.parent].append(edge)
         self.joints = {edge.name: edge for edge in self._above.values()}
-        self._roots = [link for link in self._below if link not in self._above]
-        if rootless := self._below.keys() - self._moving_joints_to(self._roots).keys():
+        self._roots = [link for link in self.below if link not in self._above]
+        if rootless := self.below.keys() - self._moving_joints_to(self._roots).keys():
             raise Ik2linkError(f"the URDF has a loop: no root link leads to {_listed(sorted(rootless))}")
 
     def way(self, base_link: Any, tip_link: Any) -> tuple[str, list[Edge], list[Edge]]:
@@ -49,7 +50,7 @@ class Tree:
         An end that is None or empty is chosen, if there is one sensible choice.
         """
         base, tip = self._link("base_link", base_link), self._link("tip_link", tip_link)
-        tip = tip or self._only_tip([self._bolted_to(base)] if base else self._roots)
+        tip = tip or self._only_tip([self.bolted_to(base)] if base else self._roots)
         to_tip = self._from_root(tip)
         base = base or _usual_base(to_tip, tip)
         to_base = self._from_root(base)
@@ -67,7 +68,7 @@ class Tree:
         """Each fixed joint of the piece that holds a link, with its end that is nearer that link."""
         queue, seen = [start], {start}
         for link in queue:
-            for edge in (*self._below[link], *filter(None, [self._above.get(link)])):
+            for edge in (*self.below[link], *filter(None, [self._above.get(link)])):
                 if edge.fixed and (other := edge.child if edge.parent == link else edge.parent) not in seen:
                     queue.append(other)
                     seen.add(other)
@@ -78,17 +79,17 @@ class Tree:
         link = None if element is None else element.get("link")
         if link is None:
             raise Ik2linkError(f"joint {joint.get('name')!r} is missing its {role} link")
-        if link not in self._below:
+        if link not in self.below:
             raise Ik2linkError(f"link {link!r}, the {role} of joint {joint.get('name')!r}, is missing from the URDF")
         return link
 
     def _link(self, argument: str, name: Any) -> str:
         if name is None or name == "":
             return ""
-        if not isinstance(name, str) or name not in self._below:
-            nearest = get_close_matches(str(name)[:100], [link[:100] for link in self._below][:1000], n=1)
+        if not isinstance(name, str) or name not in self.below:
+            nearest = get_close_matches(str(name)[:100], [link[:100] for link in self.below][:1000], n=1)
             hint = f"did you mean {nearest[0]}? Its" if nearest else "its"
-            raise Ik2linkError(f"{argument} {name!r} is missing from the URDF; {hint} links are {_listed(self._below)}")
+            raise Ik2linkError(f"{argument} {name!r} is missing from the URDF; {hint} links are {_listed(self.below)}")
         return name
 
     def _only_tip(self, starts: list[str]) -> str:
@@ -96,7 +97,7 @@ class Tree:
         moved = [link for link, count in self._moving_joints_to(starts).items() if count]
         if "tool0" in moved:
             return "tool0"
-        ends = [link for link in moved if not self._below[link]]
+        ends = [link for link in moved if not self.below[link]]
         if not ends:
             raise Ik2linkError("the URDF has no moving joint beyond its base link")
         if len(ends) == 1:
@@ -104,7 +105,7 @@ class Tree:
         if "flange" in moved:
             return "flange"
         # Where the ends are fingers, the hand is the link that they part from.
-        forks = [link for link in moved if len(self._below[link]) > 1]
+        forks = [link for link in moved if len(self.below[link]) > 1]
         wrists = f", or to a link that they part from: {_listed(forks)}" if forks else ""
         raise Ik2linkError(f"the URDF has several ends; set tip_link to one of {_listed(ends[::-1])}{wrists}")
 
@@ -112,12 +113,12 @@ class Tree:
         """Each link at or below the starts, the nearest first, with how many moving joints lead there."""
         counts, queue = dict.fromkeys(starts, 0), list(starts)
         for link in queue:
-            for edge in self._below[link]:
+            for edge in self.below[link]:
                 counts[edge.child] = counts[link] + (not edge.fixed)
                 queue.append(edge.child)
         return counts
 
-    def _bolted_to(self, link: str) -> str:
+    def bolted_to(self, link: str) -> str:
         """The link nearest the root that moves as one with this."""
         while link in self._above and self._above[link].fixed:
             link = self._above[link].parent

@@ -1,6 +1,7 @@
 """From a path, or the XML itself, to a URDF's <robot> element."""
 
 import os
+from pathlib import Path
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -14,14 +15,14 @@ _DEFINITIONS = ("xacro:property", "xacro:arg", "xacro:macro")
 
 
 def read_robot(urdf: Any) -> Element:
-    if isinstance(urdf, str) and urdf.lstrip(_BEFORE_XML).startswith("<"):
+    if _is_xml(urdf):
         if len(urdf) > MOST_URDF_BYTES:
             raise Ik2linkError(f"the URDF is larger than the limit of {MOST_URDF_BYTES / 1e6:g} MB")
-        robot = _parse(urdf, "the URDF")
+        robot = parse_xml(urdf, "the URDF")
     elif isinstance(urdf, str | os.PathLike) and urdf != "":
         path = os.fsdecode(urdf)
         text = read_text(path, MOST_URDF_BYTES)
-        robot = _parse(text, path)
+        robot = parse_xml(text, path)
         if path.lower().endswith(".xacro") and _xacro_signs(robot):
             return read_robot(_expanded(text, path))
     else:
@@ -35,7 +36,15 @@ def read_robot(urdf: Any) -> Element:
     return robot
 
 
-def _parse(text: str, name: str) -> Element:
+def folder_of(urdf: Any) -> Path | None:
+    return None if _is_xml(urdf) else Path(os.path.expanduser(os.fsdecode(urdf))).absolute().parent
+
+
+def _is_xml(urdf: Any) -> bool:
+    return isinstance(urdf, str) and urdf.lstrip(_BEFORE_XML).startswith("<")
+
+
+def parse_xml(text: str, name: str) -> Element:
     """Namespaces are left unresolved, so that a xacro tag is known by its prefix, declared or not."""
 
     def refuse_entity(entity: str, *_: Any) -> NoReturn:
