@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 # Not pytest's own `pythonpath` setting, which Ubuntu 22.04's lacks.
 sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(__file__).parent)]
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the node does
+
 from scripts.processes import keep_to_loopback  # noqa: E402
 
 # Set before ROS loads, and inherited by every process: no test can reach an arm on the network.

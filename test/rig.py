@@ -129,6 +129,17 @@ class Rig:
             self.run(0.001)
         return next((status for status in self.statuses[before:] if status.target is target), None)
 
+    def send_joints(self, *values, names=None):
+        self.sent += 1
+        target = Target(tuple(map(float, values)), names=self.arm.joint_names if names is None else names)
+        self._call(self.controller.on_target, target)
+        while self.controller.planning:
+            self.run(0.001)
+        return next(status for status in self.statuses if status.target is target)
+
+    def mark(self, *markers):
+        self._call(self.controller.on_obstacles, markers)
+
     def stop(self):
         return self._call(self.controller.stop, "test")
 

@@ -14,9 +14,10 @@ from ..control.ports import Clock
 from ..control.settings import Settings
 from ..control.slices import run_within
 from ..control.targets import Target
+from ..motion.curves import Curve, spaced
 from ..motion.trajectory import Trajectory
 from ..planning.planner import plan
-from ..planning.request import MoveRequest
+from ..planning.request import MoveRequest, Plan
 from ..solver import Ik2linkError, Refusal, Solution
 from ..solver.choice import Rules, admit, choose
 from ..solver.geometry import ORIGIN, Transform, Vector, X, Z, minus, unit, wrap
@@ -52,6 +53,8 @@ class Judge:
         self._frame_id = settings.world_frame if self.frame == "world" else ""
 
         self.current: Joints | None = None
+        self.plan: Plan | None = None
+        """Of the last `command` from `current`."""
         self._start = settings.initial_positions or settings.rest_pose
         self._rules = settings.rules
         if getattr(options, "current", None):
@@ -124,6 +127,14 @@ class Judge:
         chosen = self._choose(request)
         return chosen if self.current or isinstance(chosen, Refusal) else self._plain(chosen)
 
+    def way(self) -> list[Vector]:
+        """Where the hand goes on that plan, in the user's frame."""
+        if not (self.plan and self.current):
+            return []
+        trajectory = self.plan.trajectory
+        path = trajectory.path() if trajectory else [Curve.straight(self.current, self.plan.solution.q)]
+        return [self.frame_from_base.apply(self.arm.chain.skeleton(q).hand.translation) for q in spaced(path, 200)]
+
     def solutions(self, request: MoveRequest) -> list[Solution]:
         return request.solver(self.arm).solutions(request.goal, self._start)
 
@@ -144,7 +155,7 @@ class Judge:
                 solutions, closest = [*solutions, command], len(solutions)
         verdicts = []
         for index, solution in enumerate(solutions):
-            alone = self._choose(request, only=solution)
+            alone = command if index == closest and self.settings.detours else self._choose(request, only=solution)
             refusal = alone if isinstance(alone, Refusal) else None
             verdicts.append(Verdict(self._plain(solution), refusal, index == closest))
         return verdicts
@@ -154,6 +165,8 @@ class Judge:
             return choose(request.solver(self.arm), request.goal, self._start, self._rules, self._veto_pose, only)
         work = partial(plan, request._replace(solution=only), Trajectory.at_rest(self.current), self.settings)
         result = run_within(self.settings.planning_time, time.monotonic, work) or out_of_time(self.settings)
+        if only is None:
+            self.plan = result if isinstance(result, Plan) else None
         return result if isinstance(result, Refusal) else result.solution
 
     def _veto_pose(self, q: Joints) -> Refusal | None:

@@ -22,6 +22,7 @@ _CLOSEST = {"color": "#0072b2", "linewidth": 3.5, "marker": "o"}
 _ALLOWED = {"color": "#e69f00", "linewidth": 2.0, "marker": "o"}
 _REFUSED = {"color": "0.45", "linewidth": 1.5, "marker": "o", "linestyle": "--"}
 _CURRENT = {"color": "0.7", "linewidth": 1.5, "marker": ".", "linestyle": ":"}
+_WAY: dict[str, Any] = {"color": "#009e73", "linewidth": 1.5, "label": "the hand's way"}
 
 _FARTHEST = 1e7
 
@@ -48,6 +49,8 @@ def _in_plane(title: str, judge: Judge, plane: tuple[int, float], target: Vector
         elbow = judge.frame_from_base.apply(judge.arm.chain.skeleton(verdict.solution.q).points[1])
         across, up = map(judge.units.length.from_si, area.flat(elbow))
         axes.annotate(str(number), (across, up), xytext=(-12, -12), textcoords="offset points")
+    if len(way := _way(judge)):
+        arms += axes.plot(*way.T[list(area.axes)], **_WAY)
     marks = [
         mark(axes, judge, area.flat(target), "target", "X", 11),
         mark(axes, judge, area.flat(centre), "first joint", "s"),
@@ -63,7 +66,8 @@ def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict])
     poses = [(verdict.solution.q, _style(verdict), _caption(n, verdict, "\n")) for n, verdict in enumerate(verdicts, 1)]
     if judge.current or not poses:
         poses.append((judge.current or judge.settings.rest_pose, _CURRENT, "current" if judge.current else "at rest"))
-    everything = np.vstack([np.divide(target, length.size), *(_points(judge, q) for q, _, _ in poses)])
+    way = _way(judge)
+    everything = np.vstack([np.divide(target, length.size), way, *(_points(judge, q) for q, _, _ in poses)])
     middle = (everything.min(axis=0) + everything.max(axis=0)) / 2
     half = 0.55 * max(np.ptp(everything, axis=0).max(), length.from_si(0.01))
     edges = list(_room_edges(judge, middle * length.size, half * length.size))
@@ -79,6 +83,8 @@ def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict])
             axes.plot(*(edge / length.size).T, color=ROOM_COLOUR, linewidth=0.7)
         points = _points(judge, q)
         axes.plot(*points.T, markersize=4, **style)
+        if style is _CLOSEST:
+            axes.plot(*way.T, **_WAY)
         keys = [mark(axes, judge, target, "target", "X"), mark(axes, judge, points[0] * length.size, "base", "s", 7)]
         for name, centre in zip("xyz", middle):
             axes.set(**{f"{name}lim": (centre - half, centre + half), f"{name}label": f"{name} ({length.name})"})
@@ -88,6 +94,7 @@ def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict])
         axes.tick_params(labelsize=7, pad=0)
         axes.set_title(words, fontsize=9, fontweight="bold" if style is _CLOSEST else "normal")
     keys += [Line2D([], [], color=ROOM_COLOUR, label="ceiling or keep-out")] * bool(edges)
+    keys += [Line2D([], [], **_WAY)] * bool(len(way))
     figure.legend(handles=keys, loc="lower center", ncol=len(keys), frameon=False)
     figure.suptitle(f"{title}, {judge.frame} frame", y=1.0, fontsize=11)
     return figure
@@ -113,6 +120,10 @@ def _points(judge: Judge, q: Joints) -> np.ndarray:
     """From the face that is bolted down to the hand, in the user's frame and units."""
     points = [judge.arm.mount_from_base.inverse().translation, *judge.arm.chain.outline(q)]
     return np.array([judge.frame_from_base.apply(point) for point in points]) / judge.units.length.size
+
+
+def _way(judge: Judge) -> np.ndarray:
+    return np.array(judge.way()).reshape(-1, 3) / judge.units.length.size
 
 
 def _style(verdict: Verdict) -> dict[str, Any]:

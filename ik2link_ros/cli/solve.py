@@ -108,6 +108,8 @@ def _print_for_people(judge: Judge, verdicts: list[Verdict], command: Solution |
             turned = [unit.show(value) for unit, value in zip(units, command.q)]
             if turned != values:
                 notes.append(f"{number}: from --current, the node would command it as {' '.join(turned)}")
+    if judge.plan and judge.plan.trajectory and judge.plan.is_detour:
+        notes.append(f"From --current, the arm gets there by a detour, in {judge.plan.trajectory.duration:.1f} s.")
     if searched:
         notes.append("This arm is solved by a search, so there may be other solutions.")
     print_table(rows, numeric=[*range(len(units) + 1), len(units) + 2])

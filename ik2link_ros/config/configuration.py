@@ -72,6 +72,7 @@ class Configuration:
             scene=Scene(body, ceiling, boxes),
             tool_radius=values.get("tool.radius", radius),
             paced=paced,
+            keeps_pitch=arm.for_points.holds_pitch or values.given.get("pitch") is not None,
             world_from_base=mount.world_from_base,
             mount_is_set=mount.is_set,
             urdf_placement=mount.urdf_placement,

@@ -11,11 +11,15 @@ from ..solver import Ik2linkError
 from ..solver.geometry import Transform
 from ..solver.results import Joints, Refusal
 from .arm_state import ArmState
+from .blockage import brake_if_blocked
 from .executors import executor_for
 from .inbox import Goal, TransformQueue, read_goal, refuse_stale
+from .joint_targets import JointGoal
 from .last_goal import LastGoal
+from .markers import Marker
 from .pending import PendingMove
 from .ports import Clock, Drivers, FrameTree
+from .room import Room
 from .settings import Settings
 from .stalls import StallWatch
 from .targets import Status, Target, accepted
@@ -29,12 +33,17 @@ _HOLD_UP = 0.25
 _ANY_TIME = ("posture", "max_joint_move", "max_tracking_error")
 """The parameters that can change while the arm is on a trajectory."""
 
+_BAD_MARKER = "a marker on ~/obstacles"
+
 
 class _Move(NamedTuple):
     status: Status
     request: MoveRequest
     plan: Plan
     settings: Settings
+    origin: Joints
+    blocked: Refusal | None = None
+    """Set while the arm brakes for something new in its way, until a way round is planned."""
 
 
 class Controller:
@@ -56,8 +65,9 @@ class Controller:
         self.rival: Refusal | None = None
         """Set while another node commands these joints."""
         self.reasons: Counter[str] = Counter()
+        self.room = Room(clock, frame_tree)
         self._unplaced = TransformQueue()
-        self._next: tuple[Target, Goal] | None = None
+        self._next: tuple[Target, Goal | JointGoal] | None = None
         """The newest target, while another is being planned."""
         self._pending: PendingMove | None = None
         self._active: _Move | None = None
@@ -67,7 +77,12 @@ class Controller:
 
     @property
     def planning(self) -> bool:
-        return self._pending is not None or self._next is not None
+        return self._pending is not None or self._next is not None or self._is_blocked()
+
+    @property
+    def plan(self) -> Plan | None:
+        """What the arm is carrying out."""
+        return self._active.plan if self._active and not self._active.blocked else None
 
     @property
     def moving(self) -> bool:
@@ -105,7 +120,7 @@ class Controller:
             return
         if fault := executor.on_feedback():
             self._fault(fault)
-        elif self._active and self._stalls:
+        elif self._active and self._stalls and not self._active.blocked:
             goal = self._active.plan.solution.q
             if executor.finished and max(settings.gaps(self.state.measured, goal)) <= settings.goal_tolerance:
                 self._end("reached", detail="the arm is on the target")
@@ -113,6 +128,11 @@ class Controller:
                 self._fault(self._unheard() or stall)
             elif executor.needs_plan and not self._pending:
                 self._plan_next()
+
+    def on_obstacles(self, markers: Iterable[Marker]) -> None:
+        self._look_around()
+        self.room.take(markers, self.settings)
+        self._heed_room()
 
     def on_rival(self, rival: Refusal | None) -> None:
         """Gives way to another node that commands these joints, or takes targets again once it has gone."""
@@ -140,6 +160,8 @@ class Controller:
         """Ends whatever has waited too long."""
         self._look_around()
         self._period = WATCH_PERIOD if self.busy else IDLE_PERIOD
+        if self.room.age(self.settings):
+            self._heed_room()
         for target, deadline in self._unplaced.take_all():
             self.on_target(target, deadline)
         if self.state.is_catching_up():
@@ -151,7 +173,7 @@ class Controller:
             self._fault(position)
         elif fault:
             self._fault(fault)
-        elif self.settings.open_loop and self.executor.finished:
+        elif self.settings.open_loop and self.executor.finished and not self._active.blocked:
             self._end("reached", detail="the move has had its time; in open_loop nothing confirms it")
 
     def stop(self, by: str) -> Refusal | None:
@@ -163,14 +185,18 @@ class Controller:
         self._reject_all(self._stopped())
         return failure
 
-    def resume(self) -> None:
+    def resume(self) -> str:
+        """Gives the reason if the node stays stopped."""
+        if fault := self.room.fault:
+            return f"{fault}; replace or delete it first"
         self.stopped_by = ""
+        return ""
 
     def reconfigure(self, settings: Settings, changed: Sequence[str]) -> None:
         """Takes new values of the parameters that can change. Raises if now is not the time."""
         if self.executor.running and (held := [name for name in changed if name not in _ANY_TIME]):
             raise Ik2linkError(f"{held[0]} cannot change while a paced move is under way; set it at rest")
-        before = self.settings
+        before, settings = self.settings, self.room.furnish(settings)
         self.settings = self.executor.settings = settings
         moved = settings.open_loop and "initial_positions" in changed
         if self._active:
@@ -193,6 +219,22 @@ class Controller:
             self._latch(unheard)
         return now
 
+    def _heed_room(self) -> None:
+        if (settings := self.room.furnish(self.settings)) is not self.settings:
+            self.settings = settings
+            if not self.moving:
+                self.executor.settings = settings
+            elif (blockage := brake_if_blocked(self.executor, settings)) and self._active:
+                if settings.detours and not (blockage.too_near or self._active.request.straight):
+                    self._active = self._active._replace(blocked=blockage.refusal)
+                else:
+                    self._end("aborted", *blockage.refusal)
+        if self.room.fault and not self.stopped_by.startswith(_BAD_MARKER):
+            self.stop(f"{_BAD_MARKER} ({self.room.fault})")
+
+    def _is_blocked(self) -> bool:
+        return self._active is not None and self._active.blocked is not None
+
     def _closed(self) -> Refusal | None:
         """Why no target is taken now, if none is."""
         if self.rival or not self.stopped_by:
@@ -200,7 +242,7 @@ class Controller:
         lost = self.settings.open_loop and self.state.commanded is None and self.stopped_by != "start_stopped"
         return position if lost and isinstance(position := self.state.position(), Refusal) else self._stopped()
 
-    def _enqueue(self, target: Target, goal: Goal) -> None:
+    def _enqueue(self, target: Target, goal: Goal | JointGoal) -> None:
         if self._next:
             self._reject(self._next[0], Refusal("stale_target", "a newer target came while it waited to be planned"))
         self._next = target, goal
@@ -216,7 +258,7 @@ class Controller:
             request_from = partial(self._request, goal, target.straight)
             if self._carry_on(target, request_from):
                 return
-        elif self._active and self.executor.needs_plan:
+        elif self._active and (self.executor.needs_plan or self._active.blocked):
             request_from = partial(_same_move, self._active)
         else:
             return
@@ -226,7 +268,9 @@ class Controller:
     def _carry_on(self, target: Target, request_from: Callable[[Joints], MoveRequest]) -> bool:
         """A target that repeats the one that the arm is running to takes over its trajectory."""
         move, executor = self._active, self.executor
-        if not (move and move.settings is self.settings and executor.running) or executor.needs_plan:
+        if not (move and executor.running and move.settings.has_parameters_of(self.settings)):
+            return False
+        if executor.needs_plan or move.blocked:
             return False
         trajectory, time = executor.next_start(0.0)
         here, q = trajectory.position(time), move.plan.solution.q
@@ -236,7 +280,7 @@ class Controller:
         left = trajectory.after(time) if trajectory.end == q else move.plan.trajectory
         assert left is not None
         plan = Plan(move.plan.solution, left, farthest_move(here, left.path()).distance, note=move.plan.note)
-        self._accept(target, move.request, plan)
+        self._accept(target, move.request, plan, here)
         return True
 
     def _advance(self, pending: PendingMove) -> None:
@@ -250,6 +294,8 @@ class Controller:
             self._begin(pending, result)
         elif target:
             self._reject(target, result)
+        elif self._active and self._active.blocked and not isinstance(self.state.position(), Refusal):
+            self._end("aborted", "path_blocked", f"{self._active.blocked.detail}. From there, {result.detail}")
         else:
             self._fault(result)
 
@@ -260,15 +306,16 @@ class Controller:
         # Statuses go after the command, to keep its latency low.
         unheard = unheard or self._unheard()
         if pending.target:
-            self._accept(pending.target, pending.request, plan)
-        elif self._active:
-            self._active = self._active._replace(plan=plan._replace(note=plan.note or self._active.plan.note))
+            self._accept(pending.target, pending.request, plan, pending.start.trajectory.position(pending.start.time))
+        elif move := self._active:
+            self._active = move._replace(plan=plan._replace(note=plan.note or move.plan.note), blocked=None)
+            self._stalls = self._watch_stalls() if move.blocked else self._stalls
         if unheard and self.executor.running:
             self._fault(unheard)
         elif unheard:
             self._end("aborted", *unheard)
 
-    def _request(self, goal: Goal, straight: bool, current: Joints) -> MoveRequest:
+    def _request(self, goal: Goal | JointGoal, straight: bool, current: Joints) -> MoveRequest:
         return self._last_goal.request(goal, straight, self.settings, self._active is not None, current)
 
     def _hand(self) -> Transform | Refusal:
@@ -276,14 +323,18 @@ class Controller:
             return q
         return self.settings.arm.chain.skeleton(q if self.moving else self._last_goal.joints(self.settings, q)).hand
 
-    def _accept(self, target: Target, request: MoveRequest, plan: Plan) -> None:
+    def _accept(self, target: Target, request: MoveRequest, plan: Plan, origin: Joints) -> None:
         if self._active:
             self._tell(self._active.status._replace(outcome="superseded", detail="a newer target took its place"))
-        elif not self.settings.open_loop:
-            self._stalls = StallWatch(self.state, self._clock.steady())
+        if not self._active or self._active.blocked:
+            self._stalls = self._watch_stalls()
         request = self._last_goal.remember(request, plan.solution.q, self.settings)
-        self._active = _Move(accepted(target, plan, self.settings.arm, request.left_out), request, plan, self.settings)
-        self._tell(self._active.status)
+        status = accepted(target, plan, self.settings.arm, request.left_out)
+        self._active = _Move(status, request, plan, self.settings, origin)
+        self._tell(status)
+
+    def _watch_stalls(self) -> StallWatch | None:
+        return None if self.settings.open_loop else StallWatch(self.state, self._clock.steady())
 
     def _unheard(self) -> Refusal | None:
         return None if self._drivers.listening() else Refusal("stalled", self._drivers.why_unheard())
@@ -342,4 +393,4 @@ class Controller:
 
 
 def _same_move(move: _Move, _: Joints) -> MoveRequest:
-    return move.request._replace(solution=move.plan.solution)
+    return move.request._replace(solution=move.plan.solution, origin=move.origin)

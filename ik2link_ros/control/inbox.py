@@ -9,6 +9,7 @@ from ..solver.arm import off_plane
 from ..solver.geometry import Rotation, Transform, Vector
 from ..solver.results import Refusal
 from .frames import locate
+from .joint_targets import JointGoal, read_joint_goal
 from .ports import Clock, FrameTree
 from .settings import Settings
 from .targets import Target
@@ -28,9 +29,13 @@ class Goal(NamedTuple):
 
 def read_goal(
     target: Target, settings: Settings, clock: Clock, tree: FrameTree | None, hand: Callable[[], Transform | Refusal]
-) -> Goal | Refusal:
+) -> Goal | JointGoal | Refusal:
     """Where the target is in the base frame, or what is wrong with the message."""
-    position, rotation = target.position, None
+    if target.names is not None:
+        late = refuse_stale("target", target.stamp, settings, clock)
+        return late or read_joint_goal(target.names, target.position, settings)
+    x, y, z = target.position
+    position, rotation = (x, y, z), None
     if not all(map(math.isfinite, position)):
         return Refusal("invalid_target", f"target is {position}; every coordinate must be finite")
     if target.straight and not settings.paced:
@@ -67,12 +72,11 @@ def read_goal(
         position = plane.project(position) if height else position
         if abs(height) > 1e-6:
             left_out += f"; the target was moved {abs(height):.2g} m onto the arm's plane, within plane_tolerance"
-    return Goal(position, rotation, left_out, _rounding(target.position))
+    return Goal(position, rotation, left_out, _rounding(x, y, z))
 
 
-def _rounding(position: Vector) -> float:
+def _rounding(x: float, y: float, z: float) -> float:
     """How far a point may be from the one that was rounded to it, at four decimals or as many more as it shows."""
-    x, y, z = position
     if abs(x) + abs(y) + abs(z) < 1e6:
         for step in (1e-4, 1e-5, 1e-6, 1e-7, 1e-8):
             if math.hypot(math.remainder(x, step), math.remainder(y, step), math.remainder(z, step)) < 1e-12:

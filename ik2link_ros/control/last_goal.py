@@ -6,6 +6,7 @@ from ..planning.request import MoveRequest
 from ..solver.geometry import NO_ROTATION, Transform
 from ..solver.results import Joints
 from .inbox import Goal
+from .joint_targets import JointGoal
 from .settings import Settings
 
 _SAME_PLACE = 0.25
@@ -18,7 +19,13 @@ class LastGoal:
         self._anchor: Joints | None = None
         self._hand = Transform()
 
-    def request(self, goal: Goal, straight: bool, settings: Settings, moving: bool, current: Joints) -> MoveRequest:
+    def request(
+        self, goal: Goal | JointGoal, straight: bool, settings: Settings, moving: bool, current: Joints
+    ) -> MoveRequest:
+        if not isinstance(goal, Goal):
+            staying = current if moving else self.joints(settings, current)
+            q = tuple([goal.get(index, value) for index, value in enumerate(staying)])
+            return MoveRequest(settings.arm.chain.skeleton(q).hand, joints=q)
         arm = settings.arm if goal.rotation else settings.arm.for_points
         rotation, anchor = goal.rotation, None
         if arm.takes_pose or arm.redundant or arm.holds_pitch:

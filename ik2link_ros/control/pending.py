@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from ..motion.curves import Curve
 from ..motion.trajectory import Trajectory
 from ..planning.planner import plan
 from ..planning.request import MoveRequest, Plan
@@ -101,19 +102,29 @@ class PendingMove:
     def _recheck(self, result: Plan | Refusal) -> Plan | Refusal | None:
         """None if it has to be planned again."""
         missed, self._missed = self._missed, None
-        if self._settings is not self._executor.settings:
+        settings = self._executor.settings
+        if not settings.has_parameters_of(self._settings):
             return None
         if isinstance(result, Refusal):
             # The solution that was found from one start may fail from another, where a different one passes.
             return None if missed and not self.request.straight else result
         if isinstance(position := self._state.position(), Refusal) and not self._state.is_catching_up():
             return position
+        if settings is not self._settings and settings.scene.since(self._settings.scene).refuse_path(
+            self._path(result)
+        ):
+            return None
         if missed and not result.passed_over:
             result = result._replace(passed_over=missed.passed_over)
         if not self._state.is_catching_up() and self._executor.can_start(self.start):
             return result
         self._missed, self._lead = result, _FIRST_LEAD + 2.0 * (self._clock.steady() - self._tried_at)
         return None
+
+    def _path(self, made: Plan) -> list[Curve]:
+        return (
+            made.trajectory.path() if made.trajectory else [Curve.straight(self.start.trajectory.end, made.solution.q)]
+        )
 
     def _moment(self, seconds: float) -> float:
         """Less, where a stream's period leaves no room for so long."""

@@ -66,6 +66,10 @@ class Settings(Workcell):
         joints = zip(self.arm.chain.joints, self.rules.bounds)
         return tuple(joint.wraps and bounds == (-math.inf, math.inf) for joint, bounds in joints)
 
+    def has_parameters_of(self, other: "Settings") -> bool:
+        """Whether the two differ at most in their obstacles and loads. Any new parameter value makes new rules."""
+        return self.rules is other.rules
+
     def far_past_limit(self, q: Joints) -> Refusal | None:
         """For the first joint that is far past a limit, if one is. Its detail is a phrase, to go after "puts"."""
         for joint, value, (lower, upper), scale in zip(self.arm.chain.joints, q, self.rules.bounds, self.scales):

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from ..planning.request import Plan
 from ..solver import Arm
-from ..solver.geometry import Vector
 
 LONGEST_NAME = 256
 
@@ -12,12 +11,14 @@ LONGEST_NAME = 256
 class Target(NamedTuple):
     """As it was received: nothing in it is trusted yet."""
 
-    position: Vector
+    position: tuple[float, ...]
+    """A point; or with `names`, joint values."""
     frame_id: str = ""
     stamp: int = 0
     """Nanoseconds on the ROS clock. Zero means now."""
     orientation: tuple[float, float, float, float] | None = None
     straight: bool = False
+    names: tuple[str, ...] | None = None
 
 
 class Status(NamedTuple):

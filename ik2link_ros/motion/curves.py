@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..solver.results import Joints
@@ -54,3 +58,13 @@ class Curve(NamedTuple):
 
 def halfway(a: Joints, b: Joints) -> Joints:
     return tuple([0.5 * (one + other) for one, other in zip(a, b)])
+
+
+def spaced(path: Sequence[Curve], count: int) -> list[Joints]:
+    """So many poses from the start of a path to its end, about evenly apart."""
+    marks = list(accumulate((math.dist(curve.start, curve.end) + 1e-12 for curve in path), initial=0.0))
+    poses = [curve.start for curve in path[:1]]
+    for mark in (marks[-1] * (k / (count - 1)) for k in range(1, count) if path):
+        index = bisect_left(marks, mark) - 1
+        poses.append(path[index].at((mark - marks[index]) / (marks[index + 1] - marks[index])))
+    return poses

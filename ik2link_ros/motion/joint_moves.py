@@ -5,6 +5,7 @@ import math
 from ..solver.results import Joints
 from .curves import Curve
 from .limits import MotionLimits, fastest
+from .timing import trapezoid
 from .trajectory import Piece, Setpoint, Trajectory
 
 _STILL = 1e-12
@@ -19,15 +20,7 @@ def straight(start: Joints, goal: Joints, limits: MotionLimits, rate: float = 0.
     if max(map(abs, curve.slope)) < _STILL:
         return Trajectory([], goal)
     top, push = fastest(curve.slope, limits.velocity), fastest(curve.slope, limits.acceleration)
-    peak = max(rate, min(top, math.sqrt(push + 0.5 * rate * rate)))
-    sped_up = (peak * peak - rate * rate) / (2.0 * push)
-    slowing = max(sped_up, 1.0 - peak * peak / (2.0 * push))
-    pieces = [
-        Piece(curve, 0.0, sped_up, rate, peak, push),
-        Piece(curve, sped_up, slowing, peak, peak, push),
-        Piece(curve, slowing, 1.0, peak, 0.0, push),
-    ]
-    return Trajectory(pieces, goal)
+    return Trajectory(trapezoid(curve, rate, 0.0, top, push), goal)
 
 
 def brake(now: Setpoint, limits: MotionLimits) -> Trajectory:

@@ -20,8 +20,10 @@ from .arm_node import IK_NODE, ArmNode
 from .claim import Claim
 from .drivers import make_drivers
 from .messages import feedback_qos, nanoseconds, target_qos, vector, xyzw
+from .planned_path import PlannedPath
 from .quick_executor import QuickExecutor, take
 from .reports import Reports
+from .room_topics import RoomTopics
 
 _MOST_AT_ONCE = 50
 
@@ -56,16 +58,25 @@ class IkNode(ArmNode):
             )
         self._controller = Controller(settings, clocks, self._drivers, self._reports.tell, self._frame_tree())
 
-        # Of messages that wait together, these are taken in order: feedback before a target that needs it.
+        # Of messages that wait together, these are taken in order: feedback and obstacles before a target.
         if not settings.open_loop:
             self._feedback = self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
+        self._room = RoomTopics(self, self._controller, self._start_timers)
         self.subscribe(PointStamped, "target", self._on_point, target_qos())
         self.subscribe(PoseStamped, "target_pose", self._on_pose, target_qos())
         self.subscribe(PointStamped, "target_line", self._on_line, target_qos())
+        if (topic := self.resolve_topic_name("target_joints")) in (
+            self._drivers.command_topic,
+            self._drivers.feedback_topic,
+        ):
+            self.source_warnings.append(f"{topic} is the drivers' topic, so no joint targets are taken; remap one")
+        else:
+            self.subscribe(JointState, "target_joints", self._on_joints, target_qos())
         self.create_service(Trigger, "~/stop", self._on_stop)
         self.create_service(Trigger, "~/resume", self._on_resume)
         self.serve_parameters(lambda new, changed: self._controller.reconfigure(new.settings, changed))
 
+        self._planned_path = PlannedPath(self, self._controller)
         self._claim = Claim(self, self._drivers.command_topic, self._on_rival)
 
         self._watch_timer = self.steady_timer(IDLE_PERIOD, self._on_watch)
@@ -126,6 +137,11 @@ class IkNode(ArmNode):
     def _on_pose(self, message: PoseStamped) -> None:
         self._take(message.header, message.pose.position, message.pose.orientation)
 
+    def _on_joints(self, message: JointState) -> None:
+        stamp = nanoseconds(message.header.stamp)
+        self._controller.on_target(Target(tuple(message.position), stamp=stamp, names=tuple(message.name)))
+        self._start_timers()
+
     def _take(self, header: Header, point: Point, turn: Quaternion | None = None, straight: bool = False) -> None:
         orientation = None if turn is None else xyzw(turn)
         target = Target(vector(point), header.frame_id, nanoseconds(header.stamp), orientation, straight)
@@ -142,11 +158,9 @@ class IkNode(ArmNode):
         return response
 
     def _on_resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        if self._ending:
-            response.success, response.message = False, "the node is shutting down"
-        else:
-            self._controller.resume()
-            response.success, response.message = True, "taking targets; nothing moves until the next one"
+        hindrance = "the node is shutting down" if self._ending else self._controller.resume()
+        response.success = not hindrance
+        response.message = hindrance or "taking targets; nothing moves until the next one"
         return response
 
     def _on_rival(self, rival: Refusal | None) -> None:
@@ -156,6 +170,8 @@ class IkNode(ArmNode):
     def _on_watch(self) -> None:
         self._controller.watch()
         self._claim.watch()
+        self._room.show()
+        self._planned_path.show()
         if (now := time.monotonic()) >= self._diagnose_at:
             self._diagnose_at = max(self._diagnose_at, now - 0.5) + 1.0
             self._reports.diagnose(self._controller, "" if self._drivers.listening() else self._drivers.why_unheard())

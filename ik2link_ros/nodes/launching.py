@@ -30,6 +30,7 @@ TOPICS = (
     "target",
     "target_pose",
     "target_line",
+    "target_joints",
     "joint_states",
     "joint_commands",
     "target_status",
@@ -46,6 +47,7 @@ _PARAMETERS = {
     "l1": "The first link's length in metres, in place of the config's.",
     "l2": "The second link's length in metres, in place of the config's.",
     "output": "How the drivers are commanded, in place of the config's choice.",
+    "detours": "true to go round what blocks the way, in place of the config's choice.",
     "use_sim_time": "true to follow /clock, in place of the config's choice.",
 }
 

@@ -45,6 +45,7 @@ def arm_model() -> int:
 
 def run(name: str) -> int:
     """Runs a node until a signal ends it, and gives the exit status."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only slow the small products of planning
     # A Python handler cannot run while rclpy waits, so a signal is also written to a pipe that a thread reads.
     ending = threading.Event()
     signalled, wakeup = _signal_pipe()

@@ -9,7 +9,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ..control.ports import Waypoint
 from ..control.targets import Status, shortened
-from ..solver.geometry import Vector
+from ..solver.geometry import Transform, Vector
+from ..solver.sources.sizes import MOST_JOINTS
 
 LIFESPAN = 0.5
 """Seconds after which DDS gives up on a command or a target, so that an outage cannot deliver it late."""
@@ -96,6 +97,13 @@ def xyzw(message: Any) -> tuple[float, float, float, float]:
     return (message.x, message.y, message.z, message.w)
 
 
+def set_pose(pose: Any, transform: Transform) -> None:
+    """Writes a transform into a Pose message."""
+    place, turn = pose.position, pose.orientation
+    place.x, place.y, place.z = map(float, transform.translation)
+    turn.x, turn.y, turn.z, turn.w = map(float, transform.quaternion())
+
+
 def key_values(values: dict[str, str]) -> list[KeyValue]:
     return [KeyValue(key=key, value=value) for key, value in values.items()]
 
@@ -107,11 +115,13 @@ def values_of(status: DiagnosticStatus) -> dict[str, str]:
 def status_message(node_name: str, status: Status) -> DiagnosticStatus:
     values = {
         "stamp": stamp_text(status.target.stamp),
-        "target": numbers_text(status.target.position),
+        "target": numbers_text(status.target.position[:MOST_JOINTS]),
         "frame_id": shortened(status.target.frame_id),
         "reason": status.reason,
         "detail": shortened(status.detail, _LONGEST_DETAIL),
     }
+    if status.target.names is not None:
+        values["joint_names"] = shortened(", ".join(status.target.names[:MOST_JOINTS]), _LONGEST_DETAIL)
     if plan := status.plan:
         values |= {
             "posture": plan.solution.posture,

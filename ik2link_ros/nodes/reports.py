@@ -10,6 +10,7 @@ from rclpy.qos import QoSProfile
 from ..control.controller import Controller
 from ..control.targets import Status
 from ..solver import Refusal
+from ..solver.sources.sizes import MOST_JOINTS
 from .arm_node import ArmNode
 from .messages import LIFESPAN, key_values, outcome_qos, outcome_topic, status_message, status_qos
 
@@ -49,7 +50,7 @@ class Reports:
             return
         self._logged[kind] = now, 0
         more = f" ({unsaid} more since the last such line)" if unsaid else ""
-        where = ", ".join(f"{value:.5g}" for value in status.target.position)
+        where = ", ".join(f"{value:.5g}" for value in status.target.position[:MOST_JOINTS])
         why = ": ".join(filter(None, (status.reason, status.detail)))
         self._node.log.warning(f"{status.outcome} ({where}): {why}{more}")
 

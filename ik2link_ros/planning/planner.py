@@ -1,6 +1,7 @@
 """The one way in to planning, for the node and the command alike."""
 
 import math
+from dataclasses import replace
 
 from ..motion.trajectory import Trajectory
 from ..solver import Arm
@@ -15,10 +16,16 @@ _ROUNDED_TURN = 3e-4
 _SLIGHT = 1e-3
 """A joint move that rounding explains anywhere but near a singular pose."""
 
+_MOST_TURNS = 4
+
 
 def plan(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan | Refusal:
     """`start` is what the arm would do otherwise. The plan begins with its first position and velocity."""
     arm, here = request.solver(cell.arm), start.position(0.0)
+    if request.joints is not None:
+        return _refuse_winding(request.joints, here, arm) or plan_direct(
+            request, start, replace(cell, max_joint_move=0)
+        )
     result = (plan_line if request.straight else plan_direct)(request, start, cell)
     # Near a singular pose, rounding alone puts a target out of reach, or its solution far off.
     if (isinstance(result, Refusal) or result.largest_move > _SLIGHT) and _is_there(request, arm, here):
@@ -30,6 +37,15 @@ def plan(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan | Refu
         if angle > _ROUNDED_TURN:
             return result._replace(note=f"; the hand is {angle:.4f} rad off, within orientation_tolerance")
     return result
+
+
+def _refuse_winding(q: Joints, here: Joints, arm: Arm) -> Refusal | None:
+    """No limit catches such a mistake on a joint that turns without end."""
+    for joint, value, now in zip(arm.chain.joints, q, here):
+        if not joint.sliding and abs(value - now) > _MOST_TURNS * math.tau:
+            detail = f"{joint.name} would go from {now:.4g} to {value:.4g} rad, over {_MOST_TURNS} turns"
+            return Refusal("invalid_target", f"{detail}; is that in degrees?")
+    return None
 
 
 def _is_there(request: MoveRequest, arm: Arm, q: Joints) -> bool:

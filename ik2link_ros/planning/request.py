@@ -26,6 +26,10 @@ class MoveRequest(NamedTuple):
     """See `Arm.offers`."""
     rounding: float = 0.0
     """Metres. How far the goal may be from what its sender meant, by the digits given."""
+    joints: Joints | None = None
+    """If given, the arm goes to just these values, and the goal follows from them."""
+    origin: Joints | None = None
+    """For a move that is planned again: where it began, which `max_joint_move` counts from."""
 
     def solver(self, arm: Arm) -> Arm:
         return arm.for_points if self.is_point else arm
@@ -48,6 +52,8 @@ class Workcell:
     paced: bool
     """False where the drivers time a move themselves."""
     detours: bool
+    keeps_pitch: bool
+    """Whether the hand must tilt no more on a detour than at its ends."""
 
 
 class Plan(NamedTuple):
@@ -62,3 +68,4 @@ class Plan(NamedTuple):
     """Why a closer solution was not taken, if there is one."""
     note: str = ""
     """Words for how the solution falls short of the goal, as `MoveRequest.left_out`."""
+    is_detour: bool = False

@@ -37,23 +37,23 @@ class Screen:
 
         self.room_rows = rows = probes.moving
         self._first, self._second = (probes.first, probes.second) if with_self else (probes.first[:0],) * 2
-        self._inner, outer = (
+        self.radii, outer = (
             np.concatenate([radii[:rows], radii[self._first] + radii[self._second]])
             for radii in (probes.inner, probes.outer)
         )
-        self.slack = outer - self._inner
+        self.slack = outer - self.radii
         """How much less than its row a true clearance may be."""
         self.levers = probes.levers[: len(self.slack)]
         self._chunk = max(4, 4 * _CACHED // max(len(self.slack) + rows * len(blocks), 1))
 
     def gaps(self, poses: np.ndarray) -> np.ndarray:
         """(rows, poses): the clearance of the inner spheres. One whose centre is inside counts as on the face."""
-        centres = self._probes.centres(poses)
         gaps = np.empty((len(self.slack), len(poses)))
         for start in range(0, len(poses), self._chunk):
             checkpoint()
-            self._measure(centres[:, :, start : start + self._chunk], gaps[:, start : start + self._chunk])
-        gaps -= self._inner[:, None]
+            chunk = slice(start, start + self._chunk)
+            self._measure(self._probes.centres(poses[chunk]), gaps[:, chunk])
+        gaps -= self.radii[:, None]
         return gaps
 
     def suspects(self, path: Sequence[Segment]) -> list[Pair]:
@@ -75,7 +75,7 @@ class Screen:
             yield (int(probes.part[self._first[k]]), int(probes.part[self._second[k]])), least[k]
 
         probe, pose = np.nonzero(left[:rows] < 0.0)
-        centres, needed = probes.centres(poses)[:, probe, pose], needed[probe, pose] + self._inner[probe]
+        centres, needed = probes.centres(poses)[:, probe, pose], needed[probe, pose] + self.radii[probe]
         for part in np.unique(probes.part[probe]).tolist():
             own = np.flatnonzero(probes.part[probe] == part)
             if self._ceiling and (gap := (self._ceiling.height - centres[2, own] - needed[own]).min()) < 0.0:

@@ -1,8 +1,10 @@
 """What a URDF's <collision> elements hold."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryFile
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -68,13 +70,25 @@ def _triangles(what: str, name: str, folder: Path | None, scale: list[float]) ->
     except ImportError:
         raise Ik2linkError(f"{what} needs the numpy-stl package; install it") from None
     try:
-        meshes = Mesh.from_multi_file(str(path), calculate_normals=False)
+        with TemporaryFile() as file:
+            file.write(_whole(path.read_bytes()))
+            file.seek(0)
+            meshes = list(Mesh.from_multi_file(str(path), calculate_normals=False, fh=file, speedups=False))
         triangles: np.ndarray = np.concatenate([mesh.vectors for mesh in meshes]).astype(float) * scale
     except Exception as error:  # numpy-stl has no one type for a broken file
         raise Ik2linkError(f"{what} cannot be read as STL: {str(error)[:200]}") from None
     if not len(triangles) or not np.abs(triangles).max() <= MOST_METRES:
         raise Ik2linkError(f"{what} holds no triangles, or one that is NaN or past {MOST_METRES:g} m")
     return triangles
+
+
+def _whole(stl: bytes) -> bytes:
+    """numpy-stl takes what there is of a file that is cut short, and fails on one with padding at its end."""
+    if len(stl) >= (size := 84 + 50 * int.from_bytes(stl[80:84], "little")):
+        return stl[:size]
+    if b"endsolid" not in stl[-1000:].lower():
+        raise ValueError("it is cut short, or of another kind")
+    return stl.removeprefix(BOM_UTF8).strip()
 
 
 def _places(name: str, folder: Path | None) -> Iterator[Path]:

@@ -1,8 +1,13 @@
 """What lies flat in the picture: the singularity meter, why a target was refused, and how to begin."""
 
 import textwrap
+from collections.abc import Sequence
+from itertools import product
 
-from ..solver.geometry import Vector
+import numpy as np
+
+from ..scene.shapes import Block
+from ..solver.geometry import Transform, Vector
 from ..solver.results import Refusal
 from .camera import Camera
 from .shapes import DARK, GREEN, GREY, RED, WHITE, YELLOW, Colour, Shape
@@ -35,8 +40,8 @@ def meter(camera: Camera, dexterity: float, refusal: Refusal | None) -> list[Sha
     ]
 
 
-def reason(camera: Camera, target: Vector, refusal: Refusal) -> list[Shape]:
-    """A card beside the target: on the side away from the arm, if the picture has room there."""
+def reason(camera: Camera, target: Vector, refusal: Refusal, named: Sequence[Block] = ()) -> list[Shape]:
+    """A card beside the target, away from the arm if the picture has room there, and off the obstacles it names."""
     arm = camera.stage.settings.arm
     lines = textwrap.wrap(refusal.detail, 36, max_lines=7, placeholder=" ...")
     height = 0.062 * len(lines) + 0.15
@@ -46,6 +51,10 @@ def reason(camera: Camera, target: Vector, refusal: Refusal) -> list[Shape]:
     if y < camera.sees(camera.stage.at(0.0, 0.0))[1]:
         gap = -gap
     x, y = min(max(x, -0.65), 1.1), min(max(y + gap if abs(y + gap) < edge else y - gap, -edge), edge)
+    if named:
+        places = [(x, y), *product(np.linspace(-0.65, 1.1, 15).tolist(), np.linspace(-edge, edge, 15).tolist())]
+        ball = Block.box(Transform(translation=target), (0.2 * camera.stage.size,) * 3)
+        x, y = _least_hiding(camera, np.array(places), height, [*named, ball])
     return [
         # The text stands well clear of the card, which would cut through it once the camera is moved.
         camera.card("reason", DARK, x, y, (1.0, height), front),
@@ -54,7 +63,18 @@ def reason(camera: Camera, target: Vector, refusal: Refusal) -> list[Shape]:
     ]
 
 
+def _least_hiding(camera: Camera, places: np.ndarray, height: float, blocks: list[Block]) -> list[float]:
+    """Of the places for a card that cover the least of the blocks, the one nearest to the first."""
+    half, cost = np.array([0.53, 0.5 * height + 0.03]), 0.001 * np.linalg.norm(places - places[0], axis=1)
+    for block in blocks:
+        seen = np.array([camera.sees(corner)[:2] for corner in block.corners()])
+        rim = block.radius / camera.stage.size + 0.02
+        overlap = np.minimum(places + half, seen.max(axis=0) + rim) - np.maximum(places - half, seen.min(axis=0) - rim)
+        cost += np.maximum(overlap, 0.0).prod(axis=1)
+    return list(places[cost.argmin()].tolist())
+
+
 def hint(camera: Camera) -> list[Shape]:
     flips = "elbow_up" in camera.stage.settings.arm.posture_words
-    words = "Drag the green ball." + " Right-click it to flip the elbow." * flips
+    words = "Drag the green ball, or the orange box." + " Right-click the ball to flip the elbow." * flips
     return [camera.text("hint", WHITE, 0.05, camera.HALF_HEIGHT - 0.09, 0.065, words)]

@@ -38,6 +38,10 @@ def ball(stage: Stage, refused: bool, where: Vector = ORIGIN, swell: float = 1.0
     return Shape("ball", "SPHERE", RED if refused else GREEN, (diameter,) * 3, Transform(translation=where))
 
 
+def way(stage: Stage, points: list[Vector]) -> list[Shape]:
+    return [line("way", faded(GREEN, 0.8), 0.008 * stage.size, points)] if len(points) > 1 else []
+
+
 class Trail:
     """Where the hand has been lately."""
 

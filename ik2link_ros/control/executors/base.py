@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+from ...motion.curves import Curve
 from ...motion.trajectory import Trajectory
 from ...planning.request import Plan
 from ...solver.results import Joints, Refusal
@@ -58,6 +59,14 @@ class Executor(ABC):
     @abstractmethod
     def can_start(self, start: Start) -> bool:
         """Whether the arm is still where a plan from this start expects it, or on its way there."""
+
+    @abstractmethod
+    def way_ahead(self) -> list[Curve]:
+        """What remains of the way that the drivers were given."""
+
+    def way_to_rest(self, settings: Settings) -> list[Curve]:
+        """The way that `halt` would take with these settings, as far as it is known."""
+        return []
 
     @abstractmethod
     def follow(self, plan: Plan, start: Start) -> None:

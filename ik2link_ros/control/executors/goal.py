@@ -46,6 +46,12 @@ class GoalExecutor(Executor):
         now, then = self._position(), start.trajectory.end
         return now == then or max(self.settings.distances(now, then)) <= _DRIFT
 
+    def way_ahead(self) -> list[Curve]:
+        if self.settings.open_loop:
+            return [self._way] if self._way and not self.finished else []
+        here, goal = self._state.measured, self._state.commanded
+        return [Curve.straight(here, goal)] if here and goal else []
+
     def follow(self, plan: Plan, start: Start) -> None:
         self._send(plan.solution.q)
         self._stop = None

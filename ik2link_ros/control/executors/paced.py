@@ -2,7 +2,9 @@
 
 from abc import abstractmethod
 
+from ...motion.curves import Curve
 from ...motion.trajectory import Trajectory
+from ...planning.stop import plan_stop
 from ...solver.results import Joints, Refusal
 from ..arm_state import ArmState
 from ..ports import Clock, Drivers
@@ -45,6 +47,9 @@ class PacedExecutor(Executor):
         if now.time < now.trajectory.duration or start.time < start.trajectory.duration:
             return False
         return max(self.settings.distances(now.trajectory.end, start.trajectory.end)) <= self.settings.goal_tolerance
+
+    def way_to_rest(self, settings: Settings) -> list[Curve]:
+        return plan_stop(*self._place(), settings).path()
 
     def reset(self, q: Joints | None) -> None:
         self._state.commanded, self.running, self.needs_plan = q, False, False

@@ -1,5 +1,6 @@
 """`output: stream` and `float_array`: one setpoint each period."""
 
+from ...motion.curves import Curve
 from ...motion.trajectory import Setpoint, Trajectory
 from ...planning.request import Plan
 from ...planning.stop import plan_stop
@@ -31,6 +32,9 @@ class StreamExecutor(PacedExecutor):
     @property
     def streaming(self) -> bool:
         return self.running
+
+    def way_ahead(self) -> list[Curve]:
+        return self._trajectory.after(self._time).path() if self.running else []
 
     def follow(self, plan: Plan, start: Start) -> None:
         assert plan.trajectory is not None

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from ...motion import joint_moves
+from ...motion.curves import Curve
 from ...motion.limits import fastest
 from ...motion.trajectory import Setpoint, Trajectory
 from ...planning.checks import refuse_path
@@ -60,6 +61,10 @@ class TrajectoryExecutor(PacedExecutor):
 
     def can_start(self, start: Start) -> bool:
         return super().can_start(start) or super().can_start(start._replace(time=start.time + _LATE))
+
+    def way_ahead(self) -> list[Curve]:
+        """A paused arm may go on at any time."""
+        return self._progress.trajectory.after(self._progress.time).path() if self.running else []
 
     def follow(self, plan: Plan, start: Start) -> None:
         assert plan.trajectory is not None

@@ -18,7 +18,7 @@ from .markers import marker, pose_message
 
 _NAME = "target"
 _MENU = {"elbow_up": "Elbow up", "elbow_down": "Elbow down", "any": "Closest"}
-_AXES: dict[str, Vector] = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
+AXES: dict[str, Vector] = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
 
 
 class Handle:
@@ -79,14 +79,14 @@ def _describe(stage: Stage, pose: Transform, refused: bool) -> InteractiveMarker
     handle = InteractiveMarker(name=_NAME, pose=pose_message(pose), scale=0.28 * stage.size)
     handle.header.frame_id = settings.world_frame
 
-    grip = _control("drag", Control.MOVE_PLANE, stage.normal)
+    grip = control("drag", Control.MOVE_PLANE, stage.normal)
     grip.always_visible, grip.markers = True, [marker(ball(stage, refused))]
     handle.controls = [grip]
-    for name, axis in _AXES.items():
+    for name, axis in AXES.items():
         if not settings.arm.plane:
-            handle.controls.append(_control(f"move_{name}", Control.MOVE_AXIS, axis))
+            handle.controls.append(control(f"move_{name}", Control.MOVE_AXIS, axis))
         if settings.arm.takes_pose:
-            handle.controls.append(_control(f"turn_{name}", Control.ROTATE_AXIS, axis))
+            handle.controls.append(control(f"turn_{name}", Control.ROTATE_AXIS, axis))
 
     if "elbow_up" in settings.arm.posture_words:
         posture = settings.rules.posture.text.split()
@@ -97,7 +97,7 @@ def _describe(stage: Stage, pose: Transform, refused: bool) -> InteractiveMarker
     return handle
 
 
-def _control(name: str, mode: int, axis: Vector) -> Control:
+def control(name: str, mode: int, axis: Vector) -> Control:
     """A control works along, about or across its own x axis, which here stays put as the ball turns."""
     y = Transform.z_onto(axis).rotate((1.0, 0.0, 0.0))
     columns = axis, y, cross(axis, y)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from geometry_msgs.msg import Point, Pose, Vector3
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import ColorRGBA
@@ -10,11 +10,12 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ...solver.geometry import Transform
 from ...views.shapes import Shape
+from ..messages import set_pose
 
 
 def pose_message(pose: Transform) -> Pose:
-    position, orientation = dict(zip("xyz", pose.translation)), dict(zip("xyzw", pose.quaternion()))
-    return Pose(position=Point(**position), orientation=Quaternion(**orientation))
+    set_pose(message := Pose(), pose)
+    return message
 
 
 def marker(shape: Shape) -> Marker:
@@ -37,6 +38,10 @@ class Canvas:
         self._publisher, self._frame = node.create_publisher(MarkerArray, topic, qos), frame
         self._shapes: dict[tuple[str, int], Shape] = {}
         self._markers: dict[tuple[str, int], Marker] = {}
+
+    @property
+    def watched(self) -> bool:
+        return bool(self._publisher.get_subscription_count())
 
     def draw(self, shapes: list[Shape]) -> None:
         """Sends nothing if the picture is the same as before."""

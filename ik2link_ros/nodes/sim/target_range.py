@@ -9,21 +9,27 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseStamped
+from nav_msgs.msg import Path
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
+from visualization_msgs.msg import MarkerArray
 
 from ...config.sources import Source
 from ...control.feedback import Feedback
+from ...control.markers import ADD, Marker, read_marker
+from ...scene.shapes import Block
 from ...solver.geometry import Transform, Vector
 from ...solver.posture import SIDE
 from ...solver.results import Joints, Refusal
 from ...views import overlay, room, traces
+from ...views.body import body
 from ...views.camera import Camera
 from ...views.shapes import Shape
 from ...views.stage import Stage
 from ..arm_node import ArmNode
-from ..messages import feedback_qos, perishable_qos, set_time, stamp_text, status_qos, values_of, vector
+from ..messages import feedback_qos, latched_qos, perishable_qos, set_time, stamp_text, status_qos, values_of, vector
+from ..room_topics import read_message
 from .markers import Canvas, pose_message
 from .parameter_mirror import ParameterMirror
 from .service_caller import ServiceCaller
@@ -38,14 +44,16 @@ class TargetRange(ArmNode):
     def __init__(self, sources: Sequence[Source]) -> None:
         super().__init__("target_range", sources)
         settings = self.configuration.settings
-        self._room, self._live = (
-            Canvas(self, f"target_range/{name}", settings.world_frame) for name in ("room", "live")
+        self._room, self._live, self._body = (
+            Canvas(self, f"target_range/{name}", settings.world_frame) for name in ("room", "live", "body")
         )
         self._feedback = Feedback(settings.arm.joint_names, "joint_states", math.inf)
         self._trail = traces.Trail()
         self._target: Transform | None = None
         """Where the ball is, in the world. It starts on the hand."""
         self._refusal: Refusal | None = None
+        self._way: list[Vector] = []
+        self._obstacles: list[Marker] = []
         self._dragged = self._turned = False
         self._own_stamps: deque[str] = deque(maxlen=100)
         self._on_configuration()
@@ -59,19 +67,23 @@ class TargetRange(ArmNode):
         self.create_subscription(JointState, "joint_states", self._on_joint_state, feedback_qos())
         self.create_subscription(DiagnosticStatus, "target_status", self._on_status, status_qos())
         self.create_subscription(PointStamped, "clicked_point", self._on_click, 10)
-        self._handle = None
+        self.create_subscription(Path, "planned_path", self._on_path, 1)
+        self.create_subscription(MarkerArray, f"{self.ik_node_name}/scene", self._on_scene, latched_qos())
+        self._handle = self._box = None
         if find_spec("interactive_markers"):
+            from .drag_box import DragBox
             from .handle import Handle
 
-            self._handle = Handle(self, self._on_drag, self._on_menu)
+            self._handle, self._box = Handle(self, self._on_drag, self._on_menu), DragBox(self, self._stage)
         else:
             self.get_logger().warning("interactive_markers is not installed, so there is no target to drag")
         self.steady_timer(1.0 / _FRAME_RATE, self._on_frame)
         self.get_logger().info(f"ready: drag the ball in RViz, or publish targets on {self._points.topic_name}")
 
     def finish(self) -> None:
-        if self._handle:
+        if self._handle and self._box:
             self._handle.close()
+            self._box.close()
 
     def _on_configuration(self) -> None:
         self._stage = Stage(self.configuration.settings)
@@ -81,6 +93,19 @@ class TargetRange(ArmNode):
 
     def _on_joint_state(self, message: JointState) -> None:
         self._feedback.update(message.name, message.position, 0.0)
+
+    def _on_path(self, path: Path) -> None:
+        self._way = [vector(pose.pose.position) for pose in path.poses]
+
+    def _on_scene(self, scene: MarkerArray) -> None:
+        self._obstacles = [it for it in map(read_message, scene.markers) if it.action == ADD and not it.is_load]
+
+    def _named(self, refusal: Refusal) -> list[Block]:
+        """The obstacles that it speaks of."""
+        settings = self._stage.settings
+        things = (read_marker(it, settings, None) for it in self._obstacles if it.label in refusal.detail)
+        named = [it.block for it in settings.scene.keep_outs if it.label in refusal.detail]
+        return named + [thing.block for thing in things if not isinstance(thing, str)]
 
     def _position(self) -> Joints | None:
         return None if self._feedback.silence(0.0) else self._feedback.latest
@@ -99,11 +124,11 @@ class TargetRange(ArmNode):
         if q != self._ghosts[0]:
             self._ghosts = q, traces.ghosts(stage, q)
         shapes = self._ghosts[1] + overlay.meter(self._camera, arm.dexterity_at(q), self._refusal)
-        shapes += self._trail.extend(stage, hand.translation, time.monotonic())
+        shapes += self._trail.extend(stage, hand.translation, time.monotonic()) + traces.way(stage, self._way)
         if not arm.plane:
             shapes += room.reach(stage, round(stage.place_of(self._target.translation)[2] - _BEHIND, 3))
         if self._refusal:
-            shapes += overlay.reason(self._camera, self._target.translation, self._refusal)
+            shapes += overlay.reason(self._camera, self._target.translation, self._refusal, self._named(self._refusal))
         if self._handle:
             refused = self._refusal is not None
             self._handle.show(stage, self._target, refused)
@@ -111,6 +136,8 @@ class TargetRange(ArmNode):
                 # A ball that is held cannot change its colour, so another covers it until it is let go.
                 shapes.append(traces.ball(stage, refused, self._target.translation, swell=1.25))
         self._live.draw(shapes)
+        if self._body.watched:
+            self._body.draw(body(stage, q))
 
     def _on_drag(self, pose: Transform) -> None:
         """RViz reports every move of the mouse. The newest goes out with the next frame."""
@@ -152,8 +179,11 @@ class TargetRange(ArmNode):
         if values["stamp"] in self._own_stamps or self._dragged or not (q := self._position()):
             return
         # Another node's target: the ball goes there too.
-        x, y, z = map(float, values["target"].split(","))
-        if status.message != "superseded" and (point := self._in_world((x, y, z), values["frame_id"])):
+        point = None
+        if "joint_names" not in values:
+            x, y, z = map(float, values["target"].split(","))
+            point = self._in_world((x, y, z), values["frame_id"])
+        if status.message != "superseded" and point:
             self._target = self._stage.hand(q)._replace(translation=point)
         elif status.message == "reached":
             self._target = self._stage.hand(q)

@@ -1,0 +1,1 @@
+"""The search for a way round: where the arm is free, two trees that grow through that, and shortening."""

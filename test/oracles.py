@@ -1,0 +1,88 @@
+"""Clearances by other people's libraries, or by plain sampling. Nothing here shares code with the package."""
+
+import io
+import json
+from itertools import combinations
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from solver.reference import ROBOTS
+
+PROBLEMS = ROBOTS.parent / "cases" / "mbm"
+
+
+def fcl_object(kind, size, pose):
+    fcl = pytest.importorskip("fcl")
+    shapes = {
+        "box": lambda: fcl.Box(*size),
+        "sphere": lambda: fcl.Sphere(size[0] / 2),
+        "cylinder": lambda: fcl.Cylinder(size[0] / 2, size[2]),
+        "capsule": lambda: fcl.Capsule(size[0] / 2, size[2]),
+    }
+    return fcl.CollisionObject(shapes[kind](), fcl.Transform(pose[:3, :3], pose[:3, 3]))
+
+
+def fcl_distance(one, other):
+    """Negative if they overlap."""
+    fcl = pytest.importorskip("fcl")
+    return -1.0 if fcl.collide(one, other) else fcl.distance(one, other)
+
+
+def from_box(points, low, high):
+    return np.linalg.norm(points - np.clip(points, low, high), axis=-1)
+
+
+def two_links(poses, l1=0.4, l2=0.25):
+    """(poses, points, 3): points along both links, in the base frame."""
+    a, b = np.transpose(poses)
+    elbow = l1 * np.stack([np.cos(a), np.sin(a), 0 * a], axis=1)[:, None]
+    fore = l2 * np.stack([np.cos(a + b), np.sin(a + b), 0 * a], axis=1)[:, None]
+    along = np.linspace(0, 1, 60)[:, None]
+    return np.concatenate([along * elbow, elbow + along * fore], axis=1)
+
+
+def load(urdf):
+    source = io.BytesIO(urdf.encode()) if str(urdf).startswith("<") else str(urdf)
+    return pytest.importorskip("yourdfpy").URDF.load(source, load_meshes=False)
+
+
+def problems(robot):
+    if not PROBLEMS.exists():
+        pytest.skip(f"the planning problems are not in {PROBLEMS}")
+    return [json.loads(line) for line in (PROBLEMS / f"{robot}.jsonl").read_text().splitlines()]
+
+
+class SphereArm:
+    """A MotionBenchMaker robot, all of whose shapes are spheres."""
+
+    def __init__(self, robot, names):
+        self._urdf, self._names = load(PROBLEMS / f"{robot}_spherized.urdf"), names
+        self._spheres = [(link.name, it) for link in self._urdf.robot.links for it in link.collisions]
+        self._radii = np.array([it.geometry.sphere.radius for _, it in self._spheres])
+        srdf = ElementTree.parse(PROBLEMS / f"{robot}.srdf").iter("disable_collisions")
+        excused = {frozenset((it.get("link1"), it.get("link2"))) for it in srdf}
+        excused.add(frozenset(("wrist_2_link", "fts_robotside")))  # they overlap in every pose
+        links = [link for link, _ in self._spheres]
+        pairs = [(a, b) for a, b in combinations(range(len(links)), 2) if links[a] != links[b]]
+        self._pairs = np.transpose([(a, b) for a, b in pairs if frozenset((links[a], links[b])) not in excused])
+
+    def clearance(self, q, problem):
+        from scipy.spatial.transform import Rotation
+
+        self._urdf.update_cfg(dict(zip(self._names, q)))
+        frames = {link: self._urdf.get_transform(link) for link in {link for link, _ in self._spheres}}
+        centres = np.array(
+            [(frames[link] @ (np.eye(4) if it.origin is None else it.origin))[:3, 3] for link, it in self._spheres]
+        )
+        a, b = self._pairs
+        gaps = [np.linalg.norm(centres[a] - centres[b], axis=1) - self._radii[a] - self._radii[b]]
+        for thing in problem["boxes"] + problem["cylinders"]:
+            local = (centres - thing["xyz"]) @ Rotation.from_quat(thing["quat_xyzw"]).as_matrix()
+            if "size" in thing:
+                half = np.divide(thing["size"], 2)
+            else:
+                local = np.stack([np.hypot(local[:, 0], local[:, 1]), local[:, 2]], axis=1)
+                half = np.array([thing["radius"], thing["height"] / 2])
+            gaps.append(from_box(local, -half, half) - self._radii)
+        return np.concatenate(gaps).min()
