@@ -39,8 +39,8 @@ demo: $(READY)
 test: $(TEST_READY)
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(TEST_RUN) -m pytest $(ARGS)
 
-# The peers go into an environment of their own, beside the Jazzy wheels.
-bench: .venv/bench/.ready
+# The peers go into environments of their own, beside the Jazzy wheels.
+bench: .venv/bench/.ready .venv/planners/.ready
 	env -u PYTHONPATH -u LD_LIBRARY_PATH -u _ROS_WHEELS_BOOTSTRAP_COMPLETE .venv/bench/bin/python -m benchmarks.bench $(ARGS)
 
 soak: $(READY)
@@ -55,7 +55,7 @@ $(VENV)/.test: requirements/test.txt $(VENV)/.ros
 	$(VENV)/bin/python $(PIP) -r $<
 	@touch $@
 
-.venv/lint/.ready .venv/bench/.ready: .venv/%/.ready: requirements/%.txt
+.venv/lint/.ready .venv/bench/.ready .venv/planners/.ready: .venv/%/.ready: requirements/%.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python $(PIP) -r $<
 	@touch $@

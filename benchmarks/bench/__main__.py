@@ -8,7 +8,7 @@ from scripts.processes import end_on_signals, keep_to_loopback
 
 from .table import HEADING
 
-PARTS = ("node", "stream", "solvers", "control", "command")
+PARTS = ("node", "stream", "solvers", "control", "detours", "command")
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Exits with 1 if an answer is wrong.")
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
@@ -16,6 +16,7 @@ parts = parser.parse_args().parts or PARTS
 if unknown := set(parts) - set(PARTS):
     parser.error(f"unknown part {unknown.pop()!r}")
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the node does
 end_on_signals()
 keep_to_loopback(domain=46)
 print(f"Python {platform.python_version()} on {os.cpu_count()} cores of {platform.machine()}\n\n{HEADING}", flush=True)

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .geometry import Transform
-from .sources.urdf_tree import Tree
+
+if TYPE_CHECKING:
+    from .sources.urdf_tree import Tree
 
 
 class Description(NamedTuple):
@@ -17,7 +19,7 @@ class Description(NamedTuple):
     """The names of all its joints, on the chain or off it."""
     doubts: tuple[str, ...] = ()
     """What loads, but may not be the arm that its owner meant."""
-    tree: Tree | None = None
+    tree: "Tree | None" = None
     """A URDF's links and joints, which hold its collision shapes."""
     folder: Path | None = None
     """Of a URDF that came as a file."""

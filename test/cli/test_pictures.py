@@ -93,6 +93,14 @@ def test_plot_draws_every_solution_also_for_a_refused_target(ik2link, line, stat
     assert words <= set(texts("arm.svg"))
 
 
+def test_solve_honours_detours_and_draws_the_way(ik2link):
+    line = "solve 0.55 -0.3 --config library.yaml --current -1.9 0.9 --plot arm.svg"
+    assert "or set detours" in ik2link(line).err and "the hand's way" not in texts("arm.svg")
+    Path("library.yaml").write_text(Path("library.yaml").read_text() + "    detours: true\n")
+    result = ik2link(line)
+    assert result.status == 0 and "by a detour" in result.out and "the hand's way" in texts("arm.svg")
+
+
 def test_a_name_stays_text_in_a_picture(ik2link):
     name = r"<b>$\x$&"
     Path("$^$.yaml").write_text(Path("library.yaml").read_text().replace("cart:", f"'{name}':"))

@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from oracles import from_box, two_links
 
 from ik2link_ros.control.markers import CYLINDER, DELETE, DELETE_ALL, SPHERE, Marker
 from ik2link_ros.control.room import MOST_OBSTACLES
 from ik2link_ros.solver.geometry import Transform
 
 from arms import shipped
+from oracles import from_box, two_links
 from rig import Rig, box, near
 
 PACED = ["stream", "trajectory", "action"]

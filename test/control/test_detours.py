@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from oracles import PROBLEMS, SphereArm, from_box, load, problems, two_links
 from solver.reference import FULL_SWEEP
 
 from ik2link_ros.control.markers import CYLINDER, Marker
@@ -12,6 +11,7 @@ from ik2link_ros.planning.request import MoveRequest
 from ik2link_ros.solver.geometry import Transform
 
 from arms import description, parameters, shipped
+from oracles import PROBLEMS, SphereArm, from_box, load, problems, two_links
 from rig import Rig, box, near
 
 LIBRARY = shipped("library.yaml") | {"detours": True}

@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from oracles import load
 from solver.reference import joint, robot
 
 from ik2link_ros.config.configuration import Configuration
@@ -13,6 +12,7 @@ from ik2link_ros.scene.shapes import top
 from ik2link_ros.scene.urdf_shapes import MOST_MESH_BYTES
 
 from arms import PALLETISER, limit, mimic
+from oracles import load
 from rig import SEVEN, Rig, box
 
 BALL = '<sphere radius="0.02"/>'

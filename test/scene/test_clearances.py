@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import fcl_distance, fcl_object
 
 from ik2link_ros.config.configuration import Configuration
 from ik2link_ros.motion.curves import Curve
@@ -12,6 +11,7 @@ from ik2link_ros.scene.sweep import Pose
 from ik2link_ros.solver.geometry import Transform
 
 from arms import parameters
+from oracles import fcl_distance, fcl_object
 from rig import SEVEN
 
 KINDS = ("box", "cylinder", "sphere", "capsule")
