@@ -6,6 +6,7 @@ The clock runs on while the controller computes, by a count of its geometry call
 import math
 from collections import defaultdict, deque
 from contextlib import contextmanager
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -130,12 +131,29 @@ class Rig:
         return next((status for status in self.statuses[before:] if status.target is target), None)
 
     def send_joints(self, *values, names=None):
+        return self._send_target(
+            Target(tuple(map(float, values)), names=self.arm.joint_names if names is None else names)
+        )
+
+    def send_path(self, points, orientations=None, **fields):
+        points = [tuple(map(float, (*point, 0.0)[:3])) for point in points]
+        poses = tuple(
+            Target(*pose) for pose in zip(points, repeat(""), repeat(0), orientations or repeat((0, 0, 0, 1)))
+        )
+        return self._send_target(Target(points[-1] if points else (0, 0, 0), straight=True, poses=poses, **fields))
+
+    def _send_target(self, target):
         self.sent += 1
-        target = Target(tuple(map(float, values)), names=self.arm.joint_names if names is None else names)
         self._call(self.controller.on_target, target)
         while self.controller.planning:
             self.run(0.001)
         return next(status for status in self.statuses if status.target is target)
+
+    def override(self, share):
+        self._call(self.controller.on_override, share)
+
+    def cancel(self):
+        return self._call(self.controller.cancel)
 
     def mark(self, *markers):
         self._call(self.controller.on_obstacles, markers)
@@ -156,7 +174,7 @@ class Rig:
             if self.now >= self._watch_at - 1e-9:
                 self._watch_at = self.now + IDLE_PERIOD
                 self._call(controller.watch)
-            if controller.planning:
+            if controller.planning or controller.questions:
                 self._call(controller.work)
                 self._pass(0.0001)
             elif not self._feedback:

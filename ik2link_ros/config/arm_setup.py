@@ -1,16 +1,19 @@
 """From parameters to the arm: its geometry, its drivers' terms, and its limits."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ..control.joint_targets import ON_LIMIT
 from ..solver import Arm, Ik2linkError, Refusal, Solution
 from ..solver.calibration import CalibratedArm
-from ..solver.choice import Rules, admit
+from ..solver.choice import Rules, admit, outside_limits
 from ..solver.factory import arm_arguments, make_model, with_orientation
 from ..solver.geometry import Transform
 from ..solver.results import Joints
 from .mount import pitch_in_base, read_mount
+from .parameters import MOST_POSES
 from .values import Values
 
 _DESCRIPTION = (
@@ -24,6 +27,7 @@ class Limits(NamedTuple):
     bounds: list[tuple[float, float]]
     velocity: Joints
     acceleration: Joints
+    jerk: Joints
 
 
 def read_model(values: Values) -> Arm | None:
@@ -112,7 +116,28 @@ def read_limits(values: Values, arm: Arm) -> Limits:
         bounds.append((lower, upper))
         velocities.append(values.get(f"{prefix}.max_velocity", min(1.0, joint.max_velocity)))
         accelerations.append(values.get(f"{prefix}.max_acceleration"))
-    return Limits(bounds, tuple(velocities), tuple(accelerations))
+    jerks = tuple(values.get(f"joint_limits.{name}.max_jerk") or math.inf for name in arm.joint_names)
+    return Limits(bounds, tuple(velocities), tuple(accelerations), jerks)
+
+
+def read_poses(values: Values, arm: Arm, limits: Limits) -> dict[str, Joints]:
+    poses = {}
+    for parameter, name in values.blanks("poses.<name>").items():
+        if (q := values.get(parameter)) is None:
+            continue
+        if not re.fullmatch(r"(?!.*__)[A-Za-z_][A-Za-z0-9_]{0,99}", name):
+            values.problems.append(f"{parameter:.120} names a service, so it needs a ROS name such as home or shelf_2")
+        elif len(q) != len(arm.joint_names):
+            values.problems.append(
+                f"{parameter} is {list(q)}; it needs a value for each of {', '.join(arm.joint_names)}"
+            )
+        for joint, value, (lower, upper) in zip(arm.chain.joints, q, limits.bounds):
+            if not lower - ON_LIMIT <= value <= upper + ON_LIMIT:
+                values.problems.append(f"at {parameter}, {outside_limits(joint, value, lower, upper).detail}")
+        poses[name] = q
+    if len(poses) > MOST_POSES:
+        values.problems.append(f"there are {len(poses)} poses, and the limit is {MOST_POSES}")
+    return poses
 
 
 def rest_pose(values: Values, model: Arm, arm: Arm, limits: Limits) -> Joints:

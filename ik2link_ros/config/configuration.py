@@ -23,7 +23,7 @@ _AS_GIVEN = (
     *("base_frame", "world_frame", "output", "rate", "line_speed", "plane_tolerance", "goal_tolerance"),
     *("max_tracking_error", "target_timeout", "stall_timeout", "open_loop", "initial_positions", "start_stopped"),
     *("max_joint_move", "planning_time", "orientation", "action.max_points", "action.preempt"),
-    *("link_radius", "detours"),
+    *("link_radius", "detours", "speed_scale", "blend_radius"),
 )
 
 
@@ -59,7 +59,9 @@ class Configuration:
         paced = EXECUTORS[values.get("output")].paced
         if values.get("detours") and not paced and "output" not in values.faulty:
             values.problems.append("detours is on, but with output 'goal' the drivers pick the way; use 'stream'")
-        posture = _read_posture(values, arm)
+        if values.get("speed_scale") < 1.0 and not paced and "output" not in values.faulty:
+            values.problems.append("speed_scale is under 1, but with output 'goal' the drivers set the pace")
+        posture, poses = _read_posture(values, arm), arm_setup.read_poses(values, arm, limits)
         values.raise_problems()
         body = body or scene_setup.read_body(values, model, arm, limits.bounds, mount.world_from_base)
         if body is None:
@@ -71,7 +73,10 @@ class Configuration:
             limits=MotionLimits(limits.velocity, limits.acceleration),
             scene=Scene(body, ceiling, boxes),
             tool_radius=values.get("tool.radius", radius),
+            max_jerk=limits.jerk,
+            poses=poses,
             paced=paced,
+            override=1.0,
             keeps_pitch=arm.for_points.holds_pitch or values.given.get("pitch") is not None,
             world_from_base=mount.world_from_base,
             mount_is_set=mount.is_set,
@@ -109,6 +114,8 @@ class Configuration:
                 "no max_joint_move is set, so where the room blocks the closest solution the arm may swing far "
                 "to another"
             )
+        if settings.pace.window and not settings.paced:
+            found.append("max_jerk is not used, since with output 'goal' the drivers set the pace")
         if settings.open_loop and settings.initial_positions is None:
             found.append("open_loop is on without initial_positions; targets are refused until that is set")
         for name, value in self.given.items():

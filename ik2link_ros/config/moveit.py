@@ -14,7 +14,7 @@ _SWITCHES = {
 """Each says whether the values beside it count."""
 
 _SWITCH_OF = {key: switch for switch, keys in _SWITCHES.items() for key in keys}
-_NOT_KEPT = ("max_deceleration", "max_jerk", "max_effort")
+_NOT_KEPT = ("max_deceleration", "max_effort")
 _SCALINGS = ("default_velocity_scaling_factor", "default_acceleration_scaling_factor")
 
 
@@ -29,11 +29,11 @@ def without_moveit_keys(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[
             values[name] = value
         elif key in _SWITCHES or key == "angle_wraparound":
             problems += [f"{name} is {value!r:.80}; it must be true or false"] * (not isinstance(value, bool))
-        elif given.get(f"{joint}.{_SWITCH_OF.get(key)}") is False:
+        elif given.get(f"{joint}.{_SWITCH_OF.get(key)}") is False or (key == "max_jerk" and value == 0):
             continue
         elif key in _NOT_KEPT:
             unused += [key] * bool(value)
         else:
             values[name] = value
-    remedy = "only each joint's position, max_velocity and max_acceleration are"
+    remedy = "only each joint's position, max_velocity, max_acceleration and max_jerk are, and speed_scale"
     return values, problems, [f"MoveIt's {key} is not used; {remedy}" for key in dict.fromkeys(unused)]

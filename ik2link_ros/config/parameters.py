@@ -7,7 +7,7 @@ from ..control.executors import EXECUTORS
 from ..solver.factory import ORIENTATION_TOLERANCE, ORIENTATIONS
 from .kinds import Count, Flag, Kind, Limit, ListOf, Number, Sign, Text
 
-MOST_KEEP_OUTS = 200
+MOST_KEEP_OUTS, MOST_POSES = 200, 32
 
 _LENGTH = Number(0.0001, 10000)
 _SECONDS = Number(0.01, 3600)
@@ -32,7 +32,7 @@ class Parameter(NamedTuple):
         """What stands in a name for this parameter's `<…>`; empty if the name is not of that form."""
         head, _, rest = self.name.partition("<")
         tail = rest.partition(">")[2]
-        return name[len(head) : -len(tail)] if rest and name.startswith(head) and name.endswith(tail) else ""
+        return name[len(head) : len(name) - len(tail)] if rest and name.startswith(head) and name.endswith(tail) else ""
 
     def named(self, blank: str) -> str:
         """The name, with its `<…>` filled in."""
@@ -74,6 +74,8 @@ PARAMETERS = (
               "The highest speed of a paced move.", "1, or less where the arm says so"),
     Parameter("joint_limits.<joint>.max_acceleration", Number(0.001, 10000), 2.0, "rad/s²",
               "The highest acceleration of a paced move, and of a stop."),
+    Parameter("joint_limits.<joint>.max_jerk", Number(0.001, 1e6), None, "rad/s³",
+              "The highest jerk of a paced move. A stop may exceed it."),
     Parameter("calibration.<joint>.sign", Sign(), 1.0, "", "driver = sign × model + offset."),
     Parameter("calibration.<joint>.offset", Number(), 0.0, "rad", "What the driver reports at the model's zero."),
 
@@ -117,6 +119,12 @@ PARAMETERS = (
     Parameter("action.preempt", Flag(), True, "", "Whether the action server takes a new goal while it moves."),
     Parameter("rate", Number(1, 2000), 100.0, "Hz", "Setpoints a second."),
     Parameter("line_speed", Number(0.001, 100), 0.1, "m/s", "The hand's highest speed on a line.", live=True),
+    Parameter("speed_scale", Number(0.001, 1), 1.0, "",
+              "The share of the speed limits and of line_speed that new moves take.", live=True),
+    Parameter("blend_radius", Number(0, 100), 0.01, "m",
+              "How far from a pose a path may begin to cut its corner. With 0 it halts there.", live=True),
+    Parameter("poses.<name>", _NUMBERS, None, "rad",
+              f"A value for each joint. The service ~/go_to/<name> goes there. At most {MOST_POSES} poses."),
     Parameter("goal_tolerance", Number(1e-9, 10), 0.01, "rad", "How near each joint must come for reached."),
     Parameter("max_tracking_error", Number(1e-6, 100), 0.35, "rad",
               "How far a joint may trail a stream, or stray from a trajectory's path.", live=True),

@@ -38,7 +38,7 @@ def read_body(values: Values, model: Arm, arm: Arm, bounds: Bounds, world_from_b
 
 
 def read_keep_outs(values: Values) -> list[KeepOut]:
-    names = dict.fromkeys(values.blanks("<name>").values())
+    names = dict.fromkeys(values.blanks("keep_out.<name>").values())
     if len(names) > MOST_KEEP_OUTS:
         values.problems.append(f"there are {len(names)} keep-outs, and the limit is {MOST_KEEP_OUTS}; merge some")
         return []

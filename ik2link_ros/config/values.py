@@ -55,7 +55,7 @@ class Values:
         return self.in_effect[name]
 
     def blanks(self, blank: str) -> dict[str, str]:
-        """The given names that fill in `<joint>`, or `<name>`, each with what it fills in."""
+        """The given names that fit a pattern such as `<joint>` or `poses.<name>`, each with what it fills in."""
         found = ((name, find(name)) for name in (*self.given, *sorted(self.faulty)))
         return {name: it.blank(name) for name, it in found if it and blank in it.name}
 

@@ -2,23 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from ..planning.checks import farthest_move
 from ..planning.request import MoveRequest, Plan
 from ..solver import Ik2linkError
 from ..solver.geometry import Transform
 from ..solver.results import Joints, Refusal
+from .active import ActiveMove
 from .arm_state import ArmState
 from .blockage import brake_if_blocked
+from .course import Course
 from .executors import executor_for
+from .executors.base import Start
 from .inbox import Goal, TransformQueue, read_goal, refuse_stale
 from .joint_targets import JointGoal
 from .last_goal import LastGoal
 from .markers import Marker
 from .pending import PendingMove
 from .ports import Clock, Drivers, FrameTree
+from .questions import Questions
 from .room import Room
 from .settings import Settings
 from .stalls import StallWatch
@@ -30,20 +34,13 @@ WATCH_PERIOD, IDLE_PERIOD = 0.05, 0.25
 _HOLD_UP = 0.25
 """Seconds that `watch` may be late, before the process is taken to have stood still."""
 
-_ANY_TIME = ("posture", "max_joint_move", "max_tracking_error")
+_ANY_TIME = ("posture", "max_joint_move", "max_tracking_error", "speed_scale", "blend_radius")
 """The parameters that can change while the arm is on a trajectory."""
 
+_SLOWEST = 0.01
+"""An override under this pauses."""
+
 _BAD_MARKER = "a marker on ~/obstacles"
-
-
-class _Move(NamedTuple):
-    status: Status
-    request: MoveRequest
-    plan: Plan
-    settings: Settings
-    origin: Joints
-    blocked: Refusal | None = None
-    """Set while the arm brakes for something new in its way, until a way round is planned."""
 
 
 class Controller:
@@ -66,11 +63,14 @@ class Controller:
         """Set while another node commands these joints."""
         self.reasons: Counter[str] = Counter()
         self.room = Room(clock, frame_tree)
+        self.questions = Questions(self._begin_question, clock, frame_tree is not None)
+        self._is_behind = False
+        """Whether the active move has yet to heed the override."""
         self._unplaced = TransformQueue()
         self._next: tuple[Target, Goal | JointGoal] | None = None
         """The newest target, while another is being planned."""
         self._pending: PendingMove | None = None
-        self._active: _Move | None = None
+        self._active: ActiveMove | None = None
         self._stalls: StallWatch | None = None
         self._last_goal = LastGoal()
         self._called_at, self._period = clock.steady(), IDLE_PERIOD
@@ -120,7 +120,10 @@ class Controller:
             return
         if fault := executor.on_feedback():
             self._fault(fault)
-        elif self._active and self._stalls and not self._active.blocked:
+        elif self._active and self._active.is_held:
+            if executor.needs_plan and not self._active.blocked:
+                self._take_up(self._active)
+        elif self._active and self._stalls:
             goal = self._active.plan.solution.q
             if executor.finished and max(settings.gaps(self.state.measured, goal)) <= settings.goal_tolerance:
                 self._end("reached", detail="the arm is on the target")
@@ -133,6 +136,18 @@ class Controller:
         self._look_around()
         self.room.take(markers, self.settings)
         self._heed_room()
+
+    def on_override(self, value: float) -> None:
+        """A value over 1 is passed by: it may be meant as a percentage, and must not speed the arm up."""
+        self._look_around()
+        share = value if value >= _SLOWEST else 0.0
+        if share > 1.0 or share == self.settings.override:
+            return
+        self.settings = self.executor.settings = replace(self.settings, override=share)
+        if self.settings.paced and self._active:
+            self._take_up(self._active)
+        elif not self.settings.paced and share < 1.0:
+            self._break_off(self._overridden())
 
     def on_rival(self, rival: Refusal | None) -> None:
         """Gives way to another node that commands these joints, or takes targets again once it has gone."""
@@ -153,8 +168,10 @@ class Controller:
         self._look_around()
         if self._pending:
             self._advance(self._pending)
-        else:
+        elif self.planning:
             self._plan_next()
+        elif self.questions:
+            self.questions.work()
 
     def watch(self) -> None:
         """Ends whatever has waited too long."""
@@ -167,13 +184,16 @@ class Controller:
         if self.state.is_catching_up():
             return
         fault = self.executor.watch()
-        if self._active is None:
+        if (move := self._active) is None:
             return
+        self._track(move)
         if isinstance(position := self.state.position(), Refusal):
             self._fault(position)
         elif fault:
             self._fault(fault)
-        elif self.settings.open_loop and self.executor.finished and not self._active.blocked:
+        elif self._is_behind or (move.paused and self.settings.override and not self.executor.running):
+            self._take_up(move)
+        elif self.settings.open_loop and self.executor.finished and not move.is_held:
             self._end("reached", detail="the move has had its time; in open_loop nothing confirms it")
 
     def stop(self, by: str) -> Refusal | None:
@@ -184,6 +204,11 @@ class Controller:
         self._end("aborted", "stopped", f"stopped by {by}" + (f"; {failure.detail}" if failure else ""))
         self._reject_all(self._stopped())
         return failure
+
+    def cancel(self) -> Refusal | None:
+        """Halts the arm, and goes on taking targets. Gives the reason if the arm could not be halted."""
+        self._look_around()
+        return self._break_off(Refusal("cancelled", "cancelled by ~/cancel"))
 
     def resume(self) -> str:
         """Gives the reason if the node stays stopped."""
@@ -196,7 +221,7 @@ class Controller:
         """Takes new values of the parameters that can change. Raises if now is not the time."""
         if self.executor.running and (held := [name for name in changed if name not in _ANY_TIME]):
             raise Ik2linkError(f"{held[0]} cannot change while a paced move is under way; set it at rest")
-        before, settings = self.settings, self.room.furnish(settings)
+        before, settings = self.settings, self.room.furnish(replace(settings, override=self.settings.override))
         self.settings = self.executor.settings = settings
         moved = settings.open_loop and "initial_positions" in changed
         if self._active:
@@ -225,10 +250,10 @@ class Controller:
             if not self.moving:
                 self.executor.settings = settings
             elif (blockage := brake_if_blocked(self.executor, settings)) and self._active:
-                if settings.detours and not (blockage.too_near or self._active.request.straight):
-                    self._active = self._active._replace(blocked=blockage.refusal)
-                else:
+                if blockage.too_near:
                     self._end("aborted", *blockage.refusal)
+                else:
+                    self._block(self._active, blockage.refusal)
         if self.room.fault and not self.stopped_by.startswith(_BAD_MARKER):
             self.stop(f"{_BAD_MARKER} ({self.room.fault})")
 
@@ -238,9 +263,28 @@ class Controller:
     def _closed(self) -> Refusal | None:
         """Why no target is taken now, if none is."""
         if self.rival or not self.stopped_by:
-            return self.rival
+            return self.rival or (
+                self._overridden() if self.settings.override < 1.0 and not self.settings.paced else None
+            )
         lost = self.settings.open_loop and self.state.commanded is None and self.stopped_by != "start_stopped"
         return position if lost and isinstance(position := self.state.position(), Refusal) else self._stopped()
+
+    def _overridden(self) -> Refusal:
+        detail = f"~/speed_override is {self.settings.override:g}, and with output 'goal' the node cannot slow the arm; send 1"
+        return Refusal("stopped", detail)
+
+    def _break_off(self, why: Refusal) -> Refusal | None:
+        failure = self.executor.halt(insist=True) if self._active else None
+        self._end("aborted", why.reason, why.detail + (f"; {failure.detail}" if failure else ""))
+        self._reject_all(why)
+        return failure
+
+    def _begin_question(self, target: Target) -> PendingMove | Refusal:
+        goal = read_goal(target, self.settings, self._clock, self._tree, self._hand)
+        if isinstance(goal, Refusal):
+            return goal
+        request_from = partial(self._request, goal, target.straight)
+        return self._closed() or PendingMove(target, request_from, self.state, self.executor, self._clock, True)
 
     def _enqueue(self, target: Target, goal: Goal | JointGoal) -> None:
         if self._next:
@@ -253,13 +297,16 @@ class Controller:
 
     def _plan_next(self) -> None:
         target: Target | None = None
+        request_from: Callable[[Joints], MoveRequest]
         if self._next:
             (target, goal), self._next = self._next, None
             request_from = partial(self._request, goal, target.straight)
             if self._carry_on(target, request_from):
                 return
-        elif self._active and (self.executor.needs_plan or self._active.blocked):
-            request_from = partial(_same_move, self._active)
+        elif (move := self._active) and self.executor.needs_plan and move.request.poses and not move.blocked:
+            return self._take_up(move)  # a path must not begin again
+        elif move and (self.executor.needs_plan or move.blocked):
+            request_from = move.same_request
         else:
             return
         self._pending = PendingMove(target, request_from, self.state, self.executor, self._clock)
@@ -280,7 +327,7 @@ class Controller:
         left = trajectory.after(time) if trajectory.end == q else move.plan.trajectory
         assert left is not None
         plan = Plan(move.plan.solution, left, farthest_move(here, left.path()).distance, note=move.plan.note)
-        self._accept(target, move.request, plan, here)
+        self._accept(target, move.request, plan, here, move.course, move.paused)
         return True
 
     def _advance(self, pending: PendingMove) -> None:
@@ -295,25 +342,71 @@ class Controller:
         elif target:
             self._reject(target, result)
         elif self._active and self._active.blocked and not isinstance(self.state.position(), Refusal):
-            self._end("aborted", "path_blocked", f"{self._active.blocked.detail}. From there, {result.detail}")
+            reason, detail = self._active.blocked
+            self._end("aborted", reason, f"{detail}. From there, {result.detail}")
         else:
             self._fault(result)
 
     def _begin(self, pending: PendingMove, plan: Plan) -> None:
+        course, way, self._is_behind = None, plan.trajectory, False
+        if plan.trajectory:
+            course = Course(plan.trajectory, self._clock.ros() * 1e-9)
+            way = course.first_way(self.settings)
+        paused = bool(course and way and course.ends_early(way))
         # A goal that nobody hears does no harm. A setpoint, or a state that is assumed from it, would.
         if not (unheard := (self.settings.paced or self.settings.open_loop) and self._unheard()):
-            self.executor.follow(plan, pending.start)
+            self._follow(plan._replace(trajectory=way) if course else plan, pending.start, paused)
         # Statuses go after the command, to keep its latency low.
         unheard = unheard or self._unheard()
         if pending.target:
-            self._accept(pending.target, pending.request, plan, pending.start.trajectory.position(pending.start.time))
+            origin = pending.start.trajectory.position(pending.start.time)
+            self._accept(pending.target, pending.request, plan, origin, course, paused)
         elif move := self._active:
-            self._active = move._replace(plan=plan._replace(note=plan.note or move.plan.note), blocked=None)
-            self._stalls = self._watch_stalls() if move.blocked else self._stalls
+            self._stalls = self._watch_stalls() if move.is_held else self._stalls
+            move.plan = plan._replace(note=plan.note or move.plan.note)
+            move.course, move.paused, move.blocked = course, paused, None
         if unheard and self.executor.running:
             self._fault(unheard)
         elif unheard:
             self._end("aborted", *unheard)
+
+    def _follow(self, plan: Plan, start: Start, paused: bool) -> None:
+        if paused and not self.executor.running and not (plan.trajectory and plan.trajectory.duration):
+            self.executor.halt(insist=False)  # it may be waiting to set off
+        else:
+            self.executor.follow(plan, start)
+
+    def _take_up(self, move: ActiveMove) -> None:
+        """Goes on along the plan's own path, at the share of its speed that the override allows."""
+        if not move.course or move.blocked or self.state.is_catching_up() or isinstance(self.state.position(), Refusal):
+            self._is_behind = True
+            return
+        self._is_behind, start = False, self.executor.next_start(0.0)
+        motion = start.trajectory.after(start.time)
+        self._track(move)
+        if (way := move.course.way_on(motion, self.settings)) is None:
+            self._block(move, Refusal("stalled", "the arm was moved off its way"))
+        elif move.course.ends_early(motion) and (blocked := self.settings.scene.refuse_path(way.path())):
+            self._block(move, Refusal.of("path_blocked", "the room changed: on its way {touch}", **blocked.values))
+        else:
+            self._stalls = self._watch_stalls() if move.paused else self._stalls
+            move.paused = move.course.ends_early(way)
+            self._follow(move.plan._replace(trajectory=way), start, move.paused)
+
+    def _track(self, move: ActiveMove) -> None:
+        if move.course and (q := self.state.commanded or self.state.measured):
+            move.course.track(q, self._clock.ros() * 1e-9)
+
+    def _block(self, move: ActiveMove, why: Refusal) -> None:
+        """Has the move planned again, where that can give another way to the same end."""
+        if why.reason == "path_blocked":
+            has_another = self.settings.detours and not move.request.straight
+        else:
+            has_another = not (move.request.poses and move.course and move.course.has_begun)
+        if has_another:
+            move.blocked = why
+        else:
+            self._end("aborted", *why)
 
     def _request(self, goal: Goal | JointGoal, straight: bool, current: Joints) -> MoveRequest:
         return self._last_goal.request(goal, straight, self.settings, self._active is not None, current)
@@ -323,14 +416,16 @@ class Controller:
             return q
         return self.settings.arm.chain.skeleton(q if self.moving else self._last_goal.joints(self.settings, q)).hand
 
-    def _accept(self, target: Target, request: MoveRequest, plan: Plan, origin: Joints) -> None:
+    def _accept(
+        self, target: Target, request: MoveRequest, plan: Plan, origin: Joints, course: Course | None, paused: bool
+    ) -> None:
         if self._active:
             self._tell(self._active.status._replace(outcome="superseded", detail="a newer target took its place"))
-        if not self._active or self._active.blocked:
+        if not self._active or self._active.is_held:
             self._stalls = self._watch_stalls()
         request = self._last_goal.remember(request, plan.solution.q, self.settings)
         status = accepted(target, plan, self.settings.arm, request.left_out)
-        self._active = _Move(status, request, plan, self.settings, origin)
+        self._active = ActiveMove(status, request, plan, self.settings, origin, course, paused)
         self._tell(status)
 
     def _watch_stalls(self) -> StallWatch | None:
@@ -363,7 +458,7 @@ class Controller:
             self._pending.cancel()
             self._pending = None
         if self._active:
-            ended, self._active, self._stalls = self._active, None, None
+            ended, self._active, self._stalls, self._is_behind = self._active, None, None, False
             detail += (ended.request.left_out + ended.plan.note) * (outcome == "reached")
             self._tell(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
 
@@ -390,7 +485,3 @@ class Controller:
         if status.reason:
             self.reasons[status.reason] += 1
         self._report(status)
-
-
-def _same_move(move: _Move, _: Joints) -> MoveRequest:
-    return move.request._replace(solution=move.plan.solution, origin=move.origin)

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..solver import Ik2linkError
 from ..solver.arm import off_plane
-from ..solver.geometry import Rotation, Transform, Vector
+from ..solver.geometry import NO_ROTATION, Rotation, Transform, Vector
 from ..solver.results import Refusal
 from .frames import locate
 from .joint_targets import JointGoal, read_joint_goal
@@ -17,7 +18,7 @@ from .targets import Target
 FRAME_WAIT = 0.5
 """Seconds that a target may wait for its transform, which often arrives a little after it."""
 
-MOST_WAITING = 100
+MOST_WAITING, MOST_POSES = 100, 1000
 
 
 class Goal(NamedTuple):
@@ -25,6 +26,7 @@ class Goal(NamedTuple):
     rotation: Rotation | None
     left_out: str
     rounding: float
+    poses: tuple[Transform, ...] = ()
 
 
 def read_goal(
@@ -34,27 +36,58 @@ def read_goal(
     if target.names is not None:
         late = refuse_stale("target", target.stamp, settings, clock)
         return late or read_joint_goal(target.names, target.position, settings)
+    if target.straight and not settings.paced:
+        return Refusal("invalid_target", "a straight line needs a paced output, such as 'stream', not 'goal'")
+    place = partial(_base_from_frame, target, settings, clock, tree, hand)
+    if target.poses is None:
+        return _read_pose(target, settings, place)
+    if not 0 < len(target.poses) <= MOST_POSES:
+        return Refusal(
+            "invalid_target", f"the path has {'too many' if target.poses else 'no'} poses; it needs 1 to {MOST_POSES}"
+        )
+    goals, place_once = [], cache(place)
+    for number, pose in enumerate(target.poses, 1):
+        goal = _read_pose(pose._replace(frame_id=pose.frame_id or target.frame_id), settings, place_once)
+        if isinstance(goal, Refusal):
+            return Refusal(goal.reason, f"at pose {number} of {len(target.poses)}: {goal.detail}")
+        goals.append(goal)
+    poses = tuple(Transform(goal.rotation or NO_ROTATION, goal.position) for goal in goals)
+    return goals[-1]._replace(poses=poses, left_out=max((goal.left_out for goal in goals), key=len))
+
+
+def _base_from_frame(
+    target: Target,
+    settings: Settings,
+    clock: Clock,
+    tree: FrameTree | None,
+    hand: Callable[[], Transform | Refusal],
+    frame_id: str,
+) -> Transform | Refusal | None:
+    """At the target's stamp. None for the base frame itself."""
+    if late := refuse_stale("target", target.stamp, settings, clock):
+        return late
+    if not frame_id or frame_id == settings.base_frame:
+        return None
+    if isinstance(located := locate(target._replace(frame_id=frame_id), settings, tree, hand), Refusal):
+        return located
+    return refuse_stale("target's transform", located[1], settings, clock) or located[0]
+
+
+def _read_pose(
+    target: Target, settings: Settings, place: Callable[[str], Transform | Refusal | None]
+) -> Goal | Refusal:
     x, y, z = target.position
     position, rotation = (x, y, z), None
     if not all(map(math.isfinite, position)):
         return Refusal("invalid_target", f"target is {position}; every coordinate must be finite")
-    if target.straight and not settings.paced:
-        return Refusal("invalid_target", "a straight line needs a paced output, such as 'stream', not 'goal'")
     if target.orientation is not None and settings.arm.takes_pose:
         try:
             rotation = Transform.from_quaternion(position, target.orientation).rotation
         except Ik2linkError as error:
             return Refusal("invalid_target", str(error))
-    if late := refuse_stale("target", target.stamp, settings, clock):
-        return late
-
-    if target.frame_id and target.frame_id != settings.base_frame:
-        located = locate(target, settings, tree, hand)
-        if isinstance(located, Refusal):
-            return located
-        base_from_frame, stamp = located
-        if late := refuse_stale("target's transform", stamp, settings, clock):
-            return late
+    if isinstance(base_from_frame := place(target.frame_id), Refusal):
+        return base_from_frame
+    if base_from_frame:
         position = base_from_frame.apply(position)
         rotation = rotation and (base_from_frame @ Transform(rotation)).rotation
         if not all(map(math.isfinite, position)):

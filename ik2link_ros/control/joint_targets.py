@@ -7,7 +7,7 @@ from ..solver.results import Refusal
 from .settings import Settings
 from .targets import shortened
 
-_ON_LIMIT = 1e-6
+ON_LIMIT = 1e-6
 
 JointGoal = dict[int, float]
 """By each joint's index. One that is left out stays."""
@@ -26,7 +26,7 @@ def read_joint_goal(names: tuple[str, ...], values: tuple[float, ...], settings:
         if not math.isfinite(value):
             return Refusal("invalid_target", f"target puts {name} at {value}; every position must be finite")
         lower, upper = settings.rules.bounds[index]
-        if not lower - _ON_LIMIT <= value <= upper + _ON_LIMIT:
+        if not lower - ON_LIMIT <= value <= upper + ON_LIMIT:
             return outside_limits(settings.arm.chain.joints[index], value, lower, upper)
         goal[index] = min(max(value, lower), upper)
     return goal

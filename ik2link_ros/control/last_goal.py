@@ -37,7 +37,8 @@ class LastGoal:
             elif kept and math.dist(goal.position, self._hand.translation) < _SAME_PLACE * arm.reach:
                 anchor = self._anchor
         pose = Transform(rotation or NO_ROTATION, goal.position)
-        return MoveRequest(pose, straight, None, goal.left_out, goal.rotation is None, anchor, goal.rounding)
+        is_point = goal.rotation is None
+        return MoveRequest(pose, straight, None, goal.left_out, is_point, anchor, goal.rounding, poses=goal.poses)
 
     def joints(self, settings: Settings, current: Joints) -> Joints:
         """Of an arm at rest: where it was sent, if it has only sagged from there."""

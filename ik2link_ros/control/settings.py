@@ -1,7 +1,7 @@
 """All that the controller is told about an arm and its cell."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,7 @@ class Settings(Workcell):
     orientation: str
     rest_pose: Joints
     """Where a simulated arm starts, unless `initial_positions` says."""
+    poses: Mapping[str, Joints]
     link_radius: float
     tool_radius: float
     output: str
@@ -67,7 +68,7 @@ class Settings(Workcell):
         return tuple(joint.wraps and bounds == (-math.inf, math.inf) for joint, bounds in joints)
 
     def has_parameters_of(self, other: "Settings") -> bool:
-        """Whether the two differ at most in their obstacles and loads. Any new parameter value makes new rules."""
+        """Whether the two differ at most in obstacles, loads and override. Any new parameter value makes new rules."""
         return self.rules is other.rules
 
     def far_past_limit(self, q: Joints) -> Refusal | None:

@@ -19,6 +19,8 @@ class Target(NamedTuple):
     orientation: tuple[float, float, float, float] | None = None
     straight: bool = False
     names: tuple[str, ...] | None = None
+    poses: "tuple[Target, ...] | None" = None
+    """For a path. `position` is then that of the last."""
 
 
 class Status(NamedTuple):
@@ -32,10 +34,10 @@ class Status(NamedTuple):
     dexterity: float | None = None
 
 
-def accepted(target: Target, plan: Plan, arm: Arm, left_out: str) -> Status:
+def accepted(target: Target, plan: Plan, arm: Arm, left_out: str, words: str = "moving to") -> Status:
     q = plan.solution.q
     where = ", ".join(f"{name} {value:.4f}" for name, value in zip(arm.joint_names, q))
-    detail = f"moving to {where}{left_out}{plan.note}"
+    detail = f"{words} {where}{left_out}{plan.note}"
     if why := plan.passed_over:
         detail += (
             f". A joint moves by {plan.largest_move:.3f}. "

@@ -20,7 +20,7 @@ def straight(start: Joints, goal: Joints, limits: MotionLimits, rate: float = 0.
     if max(map(abs, curve.slope)) < _STILL:
         return Trajectory([], goal)
     top, push = fastest(curve.slope, limits.velocity), fastest(curve.slope, limits.acceleration)
-    return Trajectory(trapezoid(curve, rate, 0.0, top, push), goal)
+    return Trajectory(trapezoid(Piece(curve, 0.0, 1.0, rate, 0.0, push, top), top), goal)
 
 
 def brake(now: Setpoint, limits: MotionLimits) -> Trajectory:
@@ -32,19 +32,19 @@ def brake(now: Setpoint, limits: MotionLimits) -> Trajectory:
     return Trajectory([Piece(Curve.straight(now.q, end), 0.0, 1.0, 2.0 / time, 0.0, 2.0 / time**2)], end)
 
 
-def blend(now: Setpoint, goal: Joints, limits: MotionLimits) -> Trajectory | None:
+def blend(now: Setpoint, goal: Joints, limits: MotionLimits, share: float = 1.0) -> Trajectory | None:
     """From a moving arm to a goal, with no halt: one even turn of the velocity, then the straight way.
 
-    None if there is nothing to turn, or no turn fits.
+    None if there is nothing to turn, or no turn fits. A turn is hard to slow, so it ends within a `share` of the speed.
     """
     braking_time = 1.0 / fastest(now.velocity, limits.acceleration)
-    if braking_time < 1e-6:
+    if braking_time < 1e-6 or not share:
         return None
-    plans = (_blend_in(part * braking_time, now, goal, limits) for part in _BLEND_TIMES)
+    plans = (_blend_in(part * braking_time, now, goal, limits, share) for part in _BLEND_TIMES)
     return min(filter(None, plans), key=lambda plan: plan.duration, default=None)
 
 
-def _blend_in(time: float, now: Setpoint, goal: Joints, limits: MotionLimits) -> Trajectory | None:
+def _blend_in(time: float, now: Setpoint, goal: Joints, limits: MotionLimits, share: float) -> Trajectory | None:
     """An even acceleration for this long rounds a corner that lies half the time ahead.
 
     The arm comes out of it with velocity k × (goal − corner), for the highest k that every limit allows.
@@ -55,7 +55,7 @@ def _blend_in(time: float, now: Setpoint, goal: Joints, limits: MotionLimits) ->
         return None
     # It must still be able to stop: k² / (2·push) ≤ 1 − k·time / 2.
     push = fastest(onward, limits.acceleration)
-    lowest, highest = 0.0, min(fastest(onward, limits.velocity), 4.0 / (time + math.sqrt(time**2 + 8.0 / push)))
+    lowest, highest = 0.0, min(share * fastest(onward, limits.velocity), 4.0 / (time + math.sqrt(time**2 + 8.0 / push)))
     for distance, velocity, acceleration in zip(onward, now.velocity, limits.acceleration):
         change = acceleration * time * (1.0 + 1e-9)
         if abs(distance) > _STILL:
@@ -66,7 +66,8 @@ def _blend_in(time: float, now: Setpoint, goal: Joints, limits: MotionLimits) ->
     if lowest > highest:
         return None
     leaving = _ahead(corner, onward, 0.5 * highest * time)
-    turn = Piece(Curve.rounding(now.q, corner, leaving), 0.0, 1.0, 1.0 / time, 1.0 / time, 0.0)
+    curve = Curve.rounding(now.q, corner, leaving)
+    turn = Piece(curve, 0.0, 1.0, 1.0 / time, 1.0 / time, 0.0, fastest(curve.steepest(), limits.velocity))
     return Trajectory([turn, *straight(leaving, goal, limits, highest / (1.0 - 0.5 * highest * time)).pieces], goal)
 
 

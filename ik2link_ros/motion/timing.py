@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
+from operator import add
 
+from ..solver.checkpoints import checkpoint
 from .curves import Curve
 from .limits import MotionLimits, fastest
 from .trajectory import Piece, Trajectory
@@ -11,42 +14,44 @@ _FOR_BENDING = 0.6
 """Of each joint's acceleration, at most. The rest is always there to brake with."""
 
 
-def timed(path: Sequence[Curve], limits: MotionLimits, speed: float = 0.0) -> Trajectory:
-    """Each curve's slope is as long at its end as at its start. `speed` is at the start, and must allow a stop."""
-    curves = [curve for curve in path if math.hypot(*curve.slope) > 1e-12]
-    lengths = [math.hypot(*curve.slope) for curve in curves]
-    tops, pushes = [], []
-    for curve in curves:
-        steepest = curve.steepest()
-        top = min(
-            fastest(steepest, limits.velocity), math.sqrt(_FOR_BENDING * fastest(curve.bend, limits.acceleration))
-        )
-        tops.append(top)
-        pushes.append(
-            fastest(steepest, [most - abs(b) * top * top for most, b in zip(limits.acceleration, curve.bend)])
-        )
+def timed(path: Sequence[Curve], limits: MotionLimits, speed: float = 0.0, tops: Sequence[float] = ()) -> Trajectory:
+    """`speed` is through joint space at the start, and must allow a stop. `tops` are the curves' highest rates."""
+    pieces, caps, lengths = [], [], []
+    for curve, top in zip(path, tops or repeat(math.inf)):
+        checkpoint()
+        if (length := math.hypot(*curve.slope)) > 1e-12:
+            steepest = curve.steepest()
+            top = min(top, fastest(steepest, limits.velocity))
+            cap = min(top, math.sqrt(_FOR_BENDING * fastest(curve.bend, limits.acceleration)))
+            spare = [most - abs(bend) * cap * cap for most, bend in zip(limits.acceleration, curve.bend)]
+            pieces.append((curve, fastest(steepest, spare), top))
+            caps.append(cap)
+            lengths.append((length, math.hypot(*map(add, curve.slope, curve.bend))))
 
     # Speeds through joint space, where the curves meet.
-    highest = [top * length for top, length in zip(tops, lengths)]
-    speeds = [speed, *map(min, highest, highest[1:]), 0.0]
-    gains = [2.0 * push * length * length for push, length in zip(pushes, lengths)]
-    for k, gain in enumerate(gains):
-        speeds[k + 1] = min(speeds[k + 1], math.sqrt(speeds[k] ** 2 + gain))
-    for k in range(len(curves) - 1, 0, -1):
-        speeds[k] = min(speeds[k], math.sqrt(speeds[k + 1] ** 2 + gains[k]))
-    pieces = []
-    for curve, length, top, push, entering, leaving in zip(curves, lengths, tops, pushes, speeds, speeds[1:]):
-        pieces += trapezoid(curve, entering / length, leaving / length, top, push)
-    return Trajectory(pieces, path[-1].end)
+    speeds = [speed]
+    for k, ((_, push, _), cap, (entering, leaving)) in enumerate(zip(pieces, caps, lengths), 1):
+        onward = caps[k] * lengths[k][0] if k < len(caps) else 0.0
+        speeds.append(min(onward, leaving * min(cap, math.sqrt((speeds[-1] / entering) ** 2 + 2.0 * push))))
+    for k in range(len(pieces) - 1, 0, -1):
+        entering, leaving = lengths[k]
+        speeds[k] = min(speeds[k], entering * math.sqrt((speeds[k + 1] / leaving) ** 2 + 2.0 * pieces[k][1]))
+    parts = []
+    for (curve, push, top), cap, (entering, leaving), before, after in zip(pieces, caps, lengths, speeds, speeds[1:]):
+        checkpoint()
+        parts += trapezoid(Piece(curve, 0.0, 1.0, before / entering, after / leaving, push, top), cap)
+    return Trajectory(parts, path[-1].end)
 
 
-def trapezoid(curve: Curve, rate_in: float, rate_out: float, top: float, push: float) -> list[Piece]:
-    """Speeding up, cruising and slowing, over the whole of a curve."""
-    peak = max(rate_in, rate_out, min(top, math.sqrt(push + 0.5 * (rate_in * rate_in + rate_out * rate_out))))
-    sped_up = min(1.0, (peak * peak - rate_in * rate_in) / (2.0 * push))
-    slowing = max(sped_up, 1.0 - (peak * peak - rate_out * rate_out) / (2.0 * push))
+def trapezoid(ends: Piece, cap: float) -> list[Piece]:
+    """Between a piece's two ends: speeding up toward a rate as hard as it could brake, cruising, and slowing."""
+    curve, s_in, s_out, rate_in, rate_out, push, top = ends
+    reachable = math.sqrt(push * (s_out - s_in) + 0.5 * (rate_in * rate_in + rate_out * rate_out))
+    peak = max(rate_in, rate_out, min(cap, reachable))
+    sped_up = min(s_out, s_in + (peak * peak - rate_in * rate_in) / (2.0 * push))
+    slowing = max(sped_up, s_out - (peak * peak - rate_out * rate_out) / (2.0 * push))
     return [
-        Piece(curve, 0.0, sped_up, rate_in, peak, push),
-        Piece(curve, sped_up, slowing, peak, peak, push),
-        Piece(curve, slowing, 1.0, peak, rate_out, push),
+        Piece(curve, s_in, sped_up, rate_in, peak, push, top),
+        Piece(curve, sped_up, slowing, peak, peak, push, top),
+        Piece(curve, slowing, s_out, peak, rate_out, push, top),
     ]

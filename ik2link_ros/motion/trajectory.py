@@ -31,6 +31,8 @@ class Piece(NamedTuple):
     rate_out: float
     braking: float
     """How fast the rate could fall here, within the acceleration limits. 0 in a blend, which may use them up."""
+    top: float = math.inf
+    """The rate at which a speed limit is reached."""
 
     @property
     def duration(self) -> float:
@@ -53,6 +55,32 @@ class Trajectory:
     @staticmethod
     def at_rest(q: Joints) -> Trajectory:
         return Trajectory((), q)
+
+    @staticmethod
+    def waiting(q: Joints, seconds: float) -> Trajectory:
+        rate = 1.0 / max(seconds, 1e-12)
+        return Trajectory([Piece(Curve.straight(q, q), 0.0, 1.0, rate, rate, 1e30)], q)
+
+    @property
+    def raw(self) -> Trajectory:
+        """As it was before any smoothing. Plans start from that."""
+        return self
+
+    def continued(self, raw: Trajectory) -> Trajectory:
+        """With something else in place of its `raw`, which starts as that does."""
+        return raw
+
+    def knots(self) -> list[float]:
+        """Its two ends, and the times between at which its acceleration or its jerk may jump."""
+        return [*self.piece_starts, self.duration]
+
+    def paths(self) -> list[list[Curve]]:
+        """At any speed, the arm is on one of these or between them."""
+        return [self.path()]
+
+    def slower(self, k: float) -> Trajectory:
+        pieces = (it._replace(rate_in=k * it.rate_in, rate_out=k * it.rate_out, top=k * it.top) for it in self.pieces)
+        return Trajectory(list(pieces), self.end)
 
     def position(self, time: float) -> Joints:
         if time >= self.duration:
@@ -80,9 +108,18 @@ class Trajectory:
         index, s, rate = self._locate(time)
         return Trajectory([self.pieces[index]._replace(s_in=s, rate_in=rate), *self.pieces[index + 1 :]], self.end)
 
+    def beyond(self, curve: Curve, s: float) -> Trajectory:
+        """What remains from a place on one of its curves."""
+        own = [k for k, piece in enumerate(self.pieces) if piece.curve is curve]
+        index = next((k for k in own if s < self.pieces[k].s_out), own[-1])
+        piece = self.pieces[index]
+        part = min(max((s - piece.s_in) / (piece.s_out - piece.s_in), 0.0), 1.0)
+        rate = math.sqrt((1.0 - part) * piece.rate_in**2 + part * piece.rate_out**2)
+        return Trajectory([piece._replace(s_in=s, rate_in=rate), *self.pieces[index + 1 :]], self.end)
+
     def then(self, other: Trajectory, time: float = math.inf) -> Trajectory:
         """This one up to a time, and from there another, which must start as this one is moving then."""
-        if time <= 0.0:
+        if time <= 0.0 or not self.pieces:
             return other
         if time >= self.duration:
             return Trajectory(self.pieces + other.pieces, other.end)

@@ -1,29 +1,42 @@
 """`ik_node`: a target in, the closest joint command out."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from geometry_msgs.msg import Point, PointStamped, PoseStamped, Quaternion
+from geometry_msgs.msg import PointStamped, PoseStamped
+from nav_msgs.msg import Path
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Header
-from std_srvs.srv import Trigger
+from std_msgs.msg import Float64
 
 from ..config.sources import Source
 from ..control.controller import IDLE_PERIOD, WATCH_PERIOD, Controller
 from ..control.ports import FrameTree
-from ..control.targets import Target
+from ..control.questions import MOST_QUESTIONS
+from ..control.targets import Status, Target
 from ..solver import Ik2linkError, Refusal
+from . import target_messages
 from .arm_node import IK_NODE, ArmNode
 from .claim import Claim
 from .drivers import make_drivers
-from .messages import feedback_qos, nanoseconds, target_qos, vector, xyzw
-from .planned_path import PlannedPath
+from .hand_topics import HandTopics
+from .messages import feedback_qos, target_qos
 from .quick_executor import QuickExecutor, take
 from .reports import Reports
 from .room_topics import RoomTopics
+from .services import Services
+
+_TARGETS: dict[str, tuple[type, Callable[[Any], Target]]] = {
+    "target": (PointStamped, target_messages.from_point),
+    "target_pose": (PoseStamped, target_messages.from_pose),
+    "target_line": (PointStamped, target_messages.from_line),
+    "target_path": (Path, target_messages.from_path),
+    "target_joints": (JointState, target_messages.from_joints),
+}
 
 _MOST_AT_ONCE = 50
 
@@ -56,33 +69,31 @@ class IkNode(ArmNode):
                 f"joint_commands and joint_states are both {self._drivers.command_topic}, "
                 "so a command would be read back as the truth; remap one"
             )
-        self._controller = Controller(settings, clocks, self._drivers, self._reports.tell, self._frame_tree())
+        self._controller = Controller(settings, clocks, self._drivers, self._tell, self._frame_tree())
 
-        # Of messages that wait together, these are taken in order: feedback and obstacles before a target.
+        # Of messages that wait together, these are taken in order: targets come after what bears on them.
         if not settings.open_loop:
             self._feedback = self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
         self._room = RoomTopics(self, self._controller, self._start_timers)
-        self.subscribe(PointStamped, "target", self._on_point, target_qos())
-        self.subscribe(PoseStamped, "target_pose", self._on_pose, target_qos())
-        self.subscribe(PointStamped, "target_line", self._on_line, target_qos())
-        if (topic := self.resolve_topic_name("target_joints")) in (
-            self._drivers.command_topic,
-            self._drivers.feedback_topic,
-        ):
-            self.source_warnings.append(f"{topic} is the drivers' topic, so no joint targets are taken; remap one")
-        else:
-            self.subscribe(JointState, "target_joints", self._on_joints, target_qos())
-        self.create_service(Trigger, "~/stop", self._on_stop)
-        self.create_service(Trigger, "~/resume", self._on_resume)
+        self.subscribe(Float64, "~/speed_override", self._on_override, QoSProfile(depth=1))
+        for name, (kind, read) in _TARGETS.items():
+            if (topic := self.resolve_topic_name(name)) in (self._drivers.command_topic, self._drivers.feedback_topic):
+                self.source_warnings.append(f"{topic} is the drivers' topic, so no targets are taken on it; remap one")
+            else:
+                self.subscribe(kind, name, partial(self._on_target, read), target_qos())
+        for name in "target", "target_pose":
+            kind, read = _TARGETS[name]
+            self.subscribe(kind, f"check_{name}", partial(self._on_question, read), QoSProfile(depth=MOST_QUESTIONS))
+        self._services = Services(self, self._controller, self._start_timers)
         self.serve_parameters(lambda new, changed: self._controller.reconfigure(new.settings, changed))
 
-        self._planned_path = PlannedPath(self, self._controller)
+        self._hand_topics = HandTopics(self, self._controller)
         self._claim = Claim(self, self._drivers.command_topic, self._on_rival)
 
         self._watch_timer = self.steady_timer(IDLE_PERIOD, self._on_watch)
         self._tick_timer: Any = None
         self._work_timer: Any = None
-        self._watching = self._ticking = self._ending = False
+        self._watching = self._ticking = self._has_warned = False
         self._diagnose_at = time.monotonic() + 1.0
 
         self._reports.greet_clients()
@@ -96,7 +107,7 @@ class IkNode(ArmNode):
 
     def finish(self) -> None:
         """Brings a moving arm to rest, by the steady clock, since simulated time may have ended already."""
-        controller, self._ending = self._controller, True
+        controller, self._services.ending = self._controller, True
         self._clocks.run_by_steady_clock()
         if self._tick_timer:
             self._tick_timer.cancel()
@@ -125,43 +136,27 @@ class IkNode(ArmNode):
         while self._controller.moving and len(messages) < _MOST_AT_ONCE and (queued := take(self._feedback)):
             messages.append((queued.name, queued.position))
         self._controller.on_joint_states(messages)
-        if self._controller.planning:
+        if self._controller.planning or (self._controller.executor.streaming and not self._ticking):
             self._start_timers()
 
-    def _on_point(self, message: PointStamped) -> None:
-        self._take(message.header, message.point)
-
-    def _on_line(self, message: PointStamped) -> None:
-        self._take(message.header, message.point, straight=True)
-
-    def _on_pose(self, message: PoseStamped) -> None:
-        self._take(message.header, message.pose.position, message.pose.orientation)
-
-    def _on_joints(self, message: JointState) -> None:
-        stamp = nanoseconds(message.header.stamp)
-        self._controller.on_target(Target(tuple(message.position), stamp=stamp, names=tuple(message.name)))
+    def _on_target(self, read: Callable[[Any], Target], message: Any) -> None:
+        self._controller.on_target(read(message))
         self._start_timers()
 
-    def _take(self, header: Header, point: Point, turn: Quaternion | None = None, straight: bool = False) -> None:
-        orientation = None if turn is None else xyzw(turn)
-        target = Target(vector(point), header.frame_id, nanoseconds(header.stamp), orientation, straight)
-        self._controller.on_target(target)
+    def _on_question(self, read: Callable[[Any], Target], message: Any) -> None:
+        self._controller.questions.ask(read(message), self._reports.answer)
         self._start_timers()
 
-    def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        was_stopped, failure = self._controller.stopped_by == "~/stop", self._controller.stop("~/stop")
-        response.success = failure is None
-        response.message = failure.detail if failure else "stopping; targets are refused until ~/resume"
+    def _on_override(self, message: Float64) -> None:
+        if message.data > 1.0 and not self._has_warned:
+            self._has_warned = True
+            self.log.warning(f"~/speed_override of {message.data:g} is passed by; it takes 0 to 1")
+        self._controller.on_override(message.data)
         self._start_timers()
-        if not was_stopped:
-            self.log.warning(f"~/stop: {response.message}")
-        return response
 
-    def _on_resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        hindrance = "the node is shutting down" if self._ending else self._controller.resume()
-        response.success = not hindrance
-        response.message = hindrance or "taking targets; nothing moves until the next one"
-        return response
+    def _tell(self, status: Status) -> None:
+        self._reports.tell(status)
+        self._services.on_status(status)
 
     def _on_rival(self, rival: Refusal | None) -> None:
         self._controller.on_rival(rival)
@@ -171,7 +166,7 @@ class IkNode(ArmNode):
         self._controller.watch()
         self._claim.watch()
         self._room.show()
-        self._planned_path.show()
+        self._hand_topics.watch()
         if (now := time.monotonic()) >= self._diagnose_at:
             self._diagnose_at = max(self._diagnose_at, now - 0.5) + 1.0
             self._reports.diagnose(self._controller, "" if self._drivers.listening() else self._drivers.why_unheard())
@@ -188,7 +183,7 @@ class IkNode(ArmNode):
     def _on_work(self) -> None:
         self._controller.work()
         self._start_timers()
-        if not self._controller.planning:
+        if not (self._controller.planning or self._controller.questions):
             self.destroy_timer(self._work_timer)
             self._work_timer = None
 
@@ -198,9 +193,9 @@ class IkNode(ArmNode):
         if not self._watching and controller.busy:
             self._watching, self._watch_timer.timer_period_ns = True, round(WATCH_PERIOD * 1e9)
             self._watch_timer.reset()
-        if not self._ticking and controller.executor.streaming and not self._ending:
+        if not self._ticking and controller.executor.streaming and not self._services.ending:
             self._ticking = True
             self._tick_timer = self._tick_timer or self.create_timer(1.0 / controller.settings.rate, self._on_tick)
             self._tick_timer.reset()
-        if not self._work_timer and controller.planning:
+        if not self._work_timer and (controller.planning or controller.questions):
             self._work_timer = self.steady_timer(0.001, self._on_work)

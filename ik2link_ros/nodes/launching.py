@@ -31,6 +31,7 @@ TOPICS = (
     "target_pose",
     "target_line",
     "target_joints",
+    "target_path",
     "joint_states",
     "joint_commands",
     "target_status",

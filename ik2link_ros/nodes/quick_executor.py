@@ -7,6 +7,7 @@ from typing import Any
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.task import Future
 
 
 def take(subscription: Any) -> Any:
@@ -16,8 +17,17 @@ def take(subscription: Any) -> Any:
     return taken and taken[0]
 
 
+def _respond(service: Any, header: Any, response: Any) -> None:
+    if not isinstance(response, Future):
+        service.send_response(response, header)
+    elif response.done():
+        service.send_response(response.result(), header)
+    else:
+        response.add_done_callback(lambda done: service.send_response(done.result(), header))
+
+
 class QuickOnly(ReentrantCallbackGroup):
-    """For a client. Were rclpy to take its response, the future's callbacks would wait for rclpy's next turn."""
+    """Keeps rclpy off a client, whose future would wait for its next turn; or off a service that gives a future."""
 
     def can_execute(self, entity: Any) -> bool:
         return False
@@ -72,7 +82,7 @@ class QuickExecutor(SingleThreadedExecutor):
             for service in services:
                 request, header = service.handle.service_take_request(service.srv_type.Request)
                 if header is not None:
-                    service.send_response(service.callback(request, service.srv_type.Response()), header)
+                    _respond(service, header, service.callback(request, service.srv_type.Response()))
         if time.monotonic() > self._events_due:
             self._events_due = time.monotonic() + 1.0
             super().spin_once(0.0)

@@ -26,6 +26,7 @@ class Reports:
             DiagnosticStatus, outcome_topic(node.resolve_topic_name("target_status")), outcome_qos()
         )
         self._statuses = node.publisher(DiagnosticStatus, "target_status", status_qos())
+        self._answers = node.publisher(DiagnosticStatus, "check_status", status_qos())
         self._diagnostics = node.publisher(DiagnosticArray, "/diagnostics", QoSProfile(depth=10))
         self._logged: dict[tuple[str, str], tuple[float, int]] = {}
 
@@ -41,6 +42,9 @@ class Reports:
         # To pass a solution over for the posture that the user asked for is no surprise.
         if status.reason or (passed_over and passed_over.reason != "posture"):
             self._log(status)
+
+    def answer(self, status: Status) -> None:
+        self._answers.publish(status_message(self._node.ik_node_name, status))
 
     def _log(self, status: Status) -> None:
         now, kind = time.monotonic(), (status.outcome, status.reason)
@@ -70,6 +74,7 @@ class Reports:
             "state": state,
             "feedback_age": f"{age:.3f}",
             "dexterity": "unknown" if isinstance(position, Refusal) else f"{arm.dexterity_at(position):.3f}",
+            "speed_override": f"{controller.settings.override:g}",
             "driver_listening": str(not unheard).lower(),
             **{f"count.{reason}": str(count) for reason, count in sorted(controller.reasons.items())},
         }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..motion.curves import Curve
+from ..motion.trajectory import Trajectory
 from ..solver.checkpoints import checkpoint
 from ..solver.choice import TIE
 from ..solver.results import Joints, Quantity, Refusal
@@ -24,6 +25,10 @@ def refuse_path(path: Sequence[Curve], cell: Workcell) -> Refusal | None:
             if lowest < min(lower, start) - TIE or highest > max(upper, start) + TIE:
                 return Refusal("joint_limits", f"on the way there {name} would pass its limit")
     return cell.scene.refuse_path(path)
+
+
+def refuse_move(move: Trajectory, cell: Workcell) -> Refusal | None:
+    return next(filter(None, (refuse_path(path, cell) for path in move.paths())), None)
 
 
 def farthest_move(start: Joints, path: Sequence[Curve]) -> JointMove:

@@ -8,10 +8,11 @@ import numpy as np
 from ..motion import joint_moves
 from ..motion.curves import Curve
 from ..motion.limits import fastest
+from ..motion.smoothing import smoothed
 from ..motion.timing import timed
 from ..motion.trajectory import Trajectory
 from ..solver.results import Joints, Solution
-from .checks import farthest_move, refuse_path, refuse_too_far
+from .checks import farthest_move, refuse_move, refuse_too_far
 from .request import Workcell
 from .search.shorten import rounded, shorten
 from .search.space import Caution, Space
@@ -51,11 +52,11 @@ class _Search:
     """Ways start where the arm would come to rest."""
 
     def __init__(self, start: Trajectory, origin: Joints, cell: Workcell) -> None:
-        self._now, self._stop, self._cell = start.at(0.0), plan_stop(start, 0.0, cell), cell
+        self._start, self._stop, self._cell = start, plan_stop(start, 0.0, cell, gently=True), cell
         self._origin, self._runs = origin, 0
 
     def least_time(self, goal: Solution) -> float:
-        return joint_moves.straight(self._stop.end, goal.q, self._cell.limits).duration
+        return joint_moves.straight(self._stop.end, goal.q, self._cell.pace).duration
 
     def run(self, goals: Sequence[Solution], caution: Caution, steps: int) -> Way | None:
         self._runs += 1
@@ -69,13 +70,13 @@ class _Search:
         return (goal, trajectory) if trajectory else None
 
     def _from_rest(self, space: Space, way: np.ndarray) -> Trajectory | None:
-        path = rounded(space, way)
-        trajectory = self._stop.then(timed(path, self._cell.limits))
-        return trajectory if self._passes(trajectory, path) else None
+        pace = self._cell.pace
+        onward = smoothed(timed(rounded(space, way), pace), pace, 0.25 * space.room / self._cell.arm.reach)
+        return self._stop.then(onward) if self._passes(self._stop.path(), onward) else None
 
     def _without_halt(self, space: Space, way: np.ndarray) -> Trajectory | None:
-        limits, first = self._cell.limits, _joints(way[1])
-        if (blend := joint_moves.blend(self._now, first, limits)) is None:
+        limits, first = self._cell.pace, _joints(way[1])
+        if (blend := joint_moves.blend(self._start.raw.at(0.0), first, limits, self._cell.override)) is None:
             return None
         turn = blend.pieces[0]
         q, velocity = blend.at(turn.duration)
@@ -85,12 +86,12 @@ class _Search:
         if len(way) > 2 and braking_distance > 0.9 * math.dist(q, first):
             return None
         onward = timed(rounded(space, np.vstack([q, way[1:]]), braking_distance), limits, speed)
-        trajectory = Trajectory([turn, *onward.pieces], onward.end)
-        return trajectory if self._passes(trajectory, trajectory.path()) else None
+        trajectory = self._start.continued(Trajectory([turn, *onward.pieces], onward.end))
+        return trajectory if self._passes([], trajectory) else None
 
-    def _passes(self, trajectory: Trajectory, unchecked: list[Curve]) -> bool:
-        too_far = refuse_too_far(farthest_move(self._origin, trajectory.path()), self._cell)
-        return not (too_far or refuse_path(unchecked, self._cell))
+    def _passes(self, before: list[Curve], move: Trajectory) -> bool:
+        too_far = refuse_too_far(farthest_move(self._origin, before + move.path()), self._cell)
+        return not (too_far or refuse_move(move, self._cell))
 
 
 def _joints(pose: np.ndarray) -> Joints:

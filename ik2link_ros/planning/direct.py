@@ -7,10 +7,11 @@ from operator import sub
 
 from ..motion import joint_moves
 from ..motion.curves import Curve
+from ..motion.smoothing import smoothed
 from ..motion.trajectory import Trajectory
 from ..solver.choice import TIE, choose, outside_limits
 from ..solver.results import Joints, Refusal, Solution
-from .checks import farthest_move, refuse_path, refuse_too_far
+from .checks import farthest_move, refuse_move, refuse_path, refuse_too_far
 from .request import MoveRequest, Plan, Workcell
 from .stop import plan_stop
 
@@ -49,8 +50,8 @@ class _Ways:
     """Judges the way to each candidate in turn, and keeps the one that passes."""
 
     def __init__(self, request: MoveRequest, start: Trajectory, cell: Workcell) -> None:
-        self._start, self._now, self._cell = start, start.at(0.0), cell
-        self._origin = request.origin or self._now.q
+        self._start, self._here, self._cell = start, start.position(0.0), cell
+        self._origin = request.origin or self._here
         self._too_far: Refusal | None = None
         self.trajectory: Trajectory | None = None
         self.largest_move = 0.0
@@ -64,7 +65,7 @@ class _Ways:
             return self._too_far  # spares the swept check of what cannot pass
         if self.blocked and self._goals >= _MOST_GOALS:
             return None
-        refusal = (cell.scene.refuse_pose(q, self._now.q) or self.blocked) if self.blocked else self._refuse_way(q)
+        refusal = (cell.scene.refuse_pose(q, self._here) or self.blocked) if self.blocked else self._refuse_way(q)
         if not (cell.detours and refusal and refusal.reason == "path_blocked"):
             return refusal
         if too_far := refuse_too_far(farthest_move(self._origin, [Curve.straight(q, q)]), cell):
@@ -76,23 +77,23 @@ class _Ways:
     def _refuse_way(self, q: Joints) -> Refusal | None:
         cell = self._cell
         if not cell.paced:
-            return self._refuse([Curve.straight(self._now.q, q)])
-        if blend := joint_moves.blend(self._now, q, cell.limits):
-            self.trajectory, refusal = blend, self._refuse(blend.path())
+            path = [Curve.straight(self._here, q)]
+            return refuse_path(path, cell) or self._refuse_too_far(path)
+        if blend := joint_moves.blend(self._start.raw.at(0.0), q, cell.pace, cell.override):
+            self.trajectory = blend = self._start.continued(blend)
+            refusal = refuse_move(blend, cell) or self._refuse_too_far(blend.path())
             if refusal is None or refusal.reason in ("keep_out", "self_collision"):
                 return refusal
-        onward = joint_moves.straight(self._stop.end, q, cell.limits)
+        onward = smoothed(joint_moves.straight(self._stop.end, q, cell.pace), cell.pace)
         self.trajectory = self._stop.then(onward)
-        return self._refuse(onward.path(), self._stop)
+        return refuse_move(onward, cell) or self._refuse_too_far(self._stop.path() + onward.path())
 
     @cached_property
     def _stop(self) -> Trajectory:
-        return plan_stop(self._start, 0.0, self._cell)
+        return plan_stop(self._start, 0.0, self._cell, gently=True)
 
-    def _refuse(self, path: list[Curve], after: Trajectory | None = None) -> Refusal | None:
-        if refusal := refuse_path(path, self._cell):
-            return refusal
-        move = farthest_move(self._origin, after.path() + path if after else path)
+    def _refuse_too_far(self, path: list[Curve]) -> Refusal | None:
+        move = farthest_move(self._origin, path)
         self.largest_move, refusal = move.distance, refuse_too_far(move, self._cell)
         self._too_far = self._too_far or refusal
         return refusal

@@ -49,7 +49,7 @@ def _refuse_winding(q: Joints, here: Joints, arm: Arm) -> Refusal | None:
 
 
 def _is_there(request: MoveRequest, arm: Arm, q: Joints) -> bool:
-    if request.solution:
+    if request.solution or request.poses:
         return False
     distance = math.dist(arm.chain.skeleton(q).hand.translation, request.goal.translation)
     return distance <= request.rounding and arm.turn_left(q, request.goal) <= _ROUNDED_TURN

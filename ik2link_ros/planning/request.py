@@ -1,6 +1,7 @@
 """What planning is given, and what it gives back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ..motion.limits import MotionLimits
@@ -30,6 +31,8 @@ class MoveRequest(NamedTuple):
     """If given, the arm goes to just these values, and the goal follows from them."""
     origin: Joints | None = None
     """For a move that is planned again: where it began, which `max_joint_move` counts from."""
+    poses: tuple[Transform, ...] = ()
+    """For a path, which is `straight` from each to the next. The last is the goal."""
 
     def solver(self, arm: Arm) -> Arm:
         return arm.for_points if self.is_point else arm
@@ -46,7 +49,10 @@ class Workcell:
     rules: Rules
     scene: Scene
     limits: MotionLimits
+    max_jerk: Joints
+    speed_scale: float
     line_speed: float
+    blend_radius: float
     max_joint_move: float
     """0 for no bound."""
     paced: bool
@@ -54,6 +60,13 @@ class Workcell:
     detours: bool
     keeps_pitch: bool
     """Whether the hand must tilt no more on a detour than at its ends."""
+    override: float
+    """The share of its planned speed limits that a move is carried out at."""
+
+    @cached_property
+    def pace(self) -> MotionLimits:
+        """The limits of a new move. A stop has the `limits` themselves."""
+        return self.limits.for_moves(self.speed_scale, self.max_jerk)
 
 
 class Plan(NamedTuple):

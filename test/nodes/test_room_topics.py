@@ -37,13 +37,15 @@ def test_obstacles_loads_and_the_way_round_them(graph):
     scenes = graph.listen(MarkerArray, "ik_node/scene", latched_qos())
     graph.until(lambda: listed(scenes) == [("box", "world"), ("book", "hand")])
     live, body = (graph.listen(MarkerArray, f"target_range/{name}") for name in ("live", "body"))
+    # A refusal in the picture shows that all three nodes have found one another.
+    graph.until(lambda: graph.ask(9, 0) and any(it.ns == "reason" for array in live for it in array.markers))
 
     stamp = graph.send(joints(1.0, names=["shoulder"]), "target_joints")
     told = graph.outcome(stamp)
     assert (told.outcome, told.joint_names) == ("reached", "shoulder") and "by a detour" in told.detail
     assert list(states[-1].position) == pytest.approx([1.0, 0.3], abs=0.05)
     graph.until(lambda: paths and not paths[-1].poses)
-    points = [(it.pose.position.x, it.pose.position.z) for it in paths[-2].poses]
+    points = [(it.pose.position.x, it.pose.position.y) for it in paths[-2].poses]
     assert min(math.dist(point, (0.6, 0)) for point in points) > 0.1
     assert points[-1] == pytest.approx(
         (0.4 * math.cos(1) + 0.25 * math.cos(1.3), 0.4 * math.sin(1) + 0.25 * math.sin(1.3))
@@ -69,4 +71,4 @@ def test_commands_that_go_out_on_target_joints_are_not_taken_for_targets(graph):
     graph.await_driver()
     before = len(graph.statuses)
     assert graph.outcome(graph.aim(0.1, -0.6)).outcome == "reached"
-    assert len(graph.statuses) == before + 2 and "no joint targets are taken" in node.output
+    assert len(graph.statuses) == before + 2 and "no targets are taken on it" in node.output

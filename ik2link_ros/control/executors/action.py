@@ -67,7 +67,7 @@ class ActionExecutor(TrajectoryExecutor):
 
     def follow(self, plan: Plan, start: Start) -> None:
         self.needs_plan = False
-        if self._was_sent_to(plan.solution.q):
+        if plan.largest_move <= self.settings.goal_tolerance and self._was_sent_to(plan.solution.q):
             self._waiting_since = None
         elif self._must_wait():
             if self.running:

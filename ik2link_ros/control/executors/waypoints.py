@@ -30,13 +30,13 @@ _JOIN_ERROR = 0.001
 def waypoints(trajectory: Trajectory, tick: int = FINE) -> list[Waypoint]:
     """Setpoints at strictly rising nanoseconds from 0, such that cubics through them trace the trajectory."""
     times, last = [0], max(_ticks(trajectory.duration, tick) + tick, _LEAST)
-    for start, piece in zip(trajectory.piece_starts, trajectory.pieces):
+    for start, end in pairwise(trajectory.knots()):
         checkpoint()
-        parts = min(math.ceil(piece.duration / _SPACING), 20)
+        parts = min(math.ceil((end - start) / _SPACING), 20)
         # The acceleration jumps at a piece's start, so that gets the tick on either side.
         for time in (
             _ticks(start, tick) - tick,
-            *(_ticks(start + piece.duration * k / parts, tick) for k in range(parts)),
+            *(_ticks(start + (end - start) * k / parts, tick) for k in range(parts)),
         ):
             if times[-1] + _LEAST < time < last - _LEAST:
                 times.append(time)

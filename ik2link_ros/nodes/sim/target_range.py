@@ -95,7 +95,7 @@ class TargetRange(ArmNode):
         self._feedback.update(message.name, message.position, 0.0)
 
     def _on_path(self, path: Path) -> None:
-        self._way = [vector(pose.pose.position) for pose in path.poses]
+        self._way = [self._stage.settings.world_from_base.apply(vector(pose.pose.position)) for pose in path.poses]
 
     def _on_scene(self, scene: MarkerArray) -> None:
         self._obstacles = [it for it in map(read_message, scene.markers) if it.action == ADD and not it.is_load]

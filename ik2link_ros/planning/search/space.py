@@ -29,7 +29,7 @@ class Space:
 
     def __init__(self, cell: Workcell, origin: Joints, ends: Sequence[Joints], caution: Caution, seed: int) -> None:
         """`ends` are the start and the goals. `max_joint_move` counts from `origin`."""
-        self.random = np.random.default_rng(seed)
+        self.random, self.room = np.random.default_rng(seed), caution.room
         self._scene, self._screen, self._swept = cell.scene, cell.scene.screen, caution.swept
         self._ends = points = np.array(ends)
         self.weights = min(cell.limits.velocity) / np.array(cell.limits.velocity)
