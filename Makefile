@@ -43,15 +43,15 @@ test: $(TEST_READY)
 bench: .venv/bench/.ready .venv/planners/.ready
 	env -u PYTHONPATH -u LD_LIBRARY_PATH -u _ROS_WHEELS_BOOTSTRAP_COMPLETE .venv/bench/bin/python -m benchmarks.bench $(ARGS)
 
-soak: $(READY)
-	$(RUN) -m benchmarks.soak $(ARGS)
+soak: $(VENV)/.soak
+	$(VENV)/bin/python -m benchmarks.soak $(ARGS)
 
 lint: .venv/lint/.ready
 	.venv/lint/bin/ruff check .
 	.venv/lint/bin/ruff format --check .
 	.venv/lint/bin/mypy
 
-$(VENV)/.test: requirements/test.txt $(VENV)/.ros
+$(VENV)/.test $(VENV)/.soak: $(VENV)/.%: requirements/%.txt $(VENV)/.ros
 	$(VENV)/bin/python $(PIP) -r $<
 	@touch $@
 

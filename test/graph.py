@@ -88,9 +88,12 @@ class Graph(ExitStack):
 
     def await_driver(self):
         """Until the node has discovered a subscription to its commands."""
+        self.await_diagnostic("driver_listening", "true")
+
+    def await_diagnostic(self, key, value):
         arrays, name = self.listen(DiagnosticArray, "/diagnostics"), f"{self.namespace}/ik_node"
         ours = lambda: (Told(it) for array in arrays for it in array.status if it.name == name)  # noqa: E731
-        self.until(lambda: any(told.driver_listening == "true" for told in ours()))
+        self.until(lambda: any(getattr(told, key) == value for told in ours()))
 
     def until(self, condition, patience=PATIENCE):
         deadline = time.monotonic() + patience

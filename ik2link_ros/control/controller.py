@@ -146,8 +146,8 @@ class Controller:
         self.settings = self.executor.settings = replace(self.settings, override=share)
         if self.settings.paced and self._active:
             self._take_up(self._active)
-        elif not self.settings.paced and share < 1.0:
-            self._break_off(self._overridden())
+        elif overridden := self._overridden():
+            self._break_off(overridden)
 
     def on_rival(self, rival: Refusal | None) -> None:
         """Gives way to another node that commands these joints, or takes targets again once it has gone."""
@@ -263,15 +263,14 @@ class Controller:
     def _closed(self) -> Refusal | None:
         """Why no target is taken now, if none is."""
         if self.rival or not self.stopped_by:
-            return self.rival or (
-                self._overridden() if self.settings.override < 1.0 and not self.settings.paced else None
-            )
+            return self.rival or self._overridden()
         lost = self.settings.open_loop and self.state.commanded is None and self.stopped_by != "start_stopped"
         return position if lost and isinstance(position := self.state.position(), Refusal) else self._stopped()
 
-    def _overridden(self) -> Refusal:
-        detail = f"~/speed_override is {self.settings.override:g}, and with output 'goal' the node cannot slow the arm; send 1"
-        return Refusal("stopped", detail)
+    def _overridden(self) -> Refusal | None:
+        if self.settings.paced or (share := self.settings.override) == 1.0:
+            return None
+        return Refusal("stopped", f"~/speed_override is {share:g}, and output 'goal' cannot be slowed; send 1")
 
     def _break_off(self, why: Refusal) -> Refusal | None:
         failure = self.executor.halt(insist=True) if self._active else None

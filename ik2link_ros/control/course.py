@@ -44,8 +44,9 @@ class Course:
             return self._from_rest(motion.end, share, settings)
         pieces, planned = motion.raw.pieces, self._raw.pieces
         # The arm may still have to finish a stretch of its last move, or to come back to the path.
-        curves = {id(piece.curve) for piece in planned}
-        if (joins := next((k for k, piece in enumerate(pieces) if id(piece.curve) in curves), None)) is None:
+        starts = {id(piece.curve): piece.s_in - 1e-9 for piece in reversed(planned)}
+        on_plan = (k for k, piece in enumerate(pieces) if piece.s_in >= starts.get(id(piece.curve), math.inf))
+        if (joins := next(on_plan, None)) is None:
             return plan_stop(motion, 0.0, settings, gently=True)
         first = pieces[joins]
         onward = slowed(self._raw.beyond(first.curve, first.s_in), share or 1.0, settings.pace, first.rate_in)

@@ -94,7 +94,7 @@ def _read_pose(
             return Refusal("invalid_target", f"in '{settings.base_frame}' the target is {position}, not finite")
 
     left_out = ""
-    if target.orientation is not None and not settings.arm.takes_pose and settings.orientation == "auto":
+    if any(target.orientation or ()) and not settings.arm.takes_pose and settings.orientation == "auto":
         left_out += (
             "; the target's orientation was not used, since an arm of under six joints takes only a position "
             "unless the parameter orientation is full or axis"

@@ -41,6 +41,7 @@ class Marker(NamedTuple):
     lifetime: int = 0
     """Nanoseconds; 0 is for ever."""
     frame_locked: bool = False
+    text: str = ""
 
     @property
     def key(self) -> Key:

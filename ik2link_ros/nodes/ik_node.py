@@ -6,8 +6,6 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from geometry_msgs.msg import PointStamped, PoseStamped
-from nav_msgs.msg import Path
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
@@ -19,7 +17,6 @@ from ..control.ports import FrameTree
 from ..control.questions import MOST_QUESTIONS
 from ..control.targets import Status, Target
 from ..solver import Ik2linkError, Refusal
-from . import target_messages
 from .arm_node import IK_NODE, ArmNode
 from .claim import Claim
 from .drivers import make_drivers
@@ -29,14 +26,7 @@ from .quick_executor import QuickExecutor, take
 from .reports import Reports
 from .room_topics import RoomTopics
 from .services import Services
-
-_TARGETS: dict[str, tuple[type, Callable[[Any], Target]]] = {
-    "target": (PointStamped, target_messages.from_point),
-    "target_pose": (PoseStamped, target_messages.from_pose),
-    "target_line": (PointStamped, target_messages.from_line),
-    "target_path": (Path, target_messages.from_path),
-    "target_joints": (JointState, target_messages.from_joints),
-}
+from .target_messages import QUESTIONS, TARGETS
 
 _MOST_AT_ONCE = 50
 
@@ -76,15 +66,14 @@ class IkNode(ArmNode):
             self._feedback = self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
         self._room = RoomTopics(self, self._controller, self._start_timers)
         self.subscribe(Float64, "~/speed_override", self._on_override, QoSProfile(depth=1))
-        for name, (kind, read) in _TARGETS.items():
+        for name, (kind, read) in TARGETS.items():
             if (topic := self.resolve_topic_name(name)) in (self._drivers.command_topic, self._drivers.feedback_topic):
                 self.source_warnings.append(f"{topic} is the drivers' topic, so no targets are taken on it; remap one")
             else:
                 self.subscribe(kind, name, partial(self._on_target, read), target_qos())
-        for name in "target", "target_pose":
-            kind, read = _TARGETS[name]
-            self.subscribe(kind, f"check_{name}", partial(self._on_question, read), QoSProfile(depth=MOST_QUESTIONS))
-        self._services = Services(self, self._controller, self._start_timers)
+        for name, (kind, read) in QUESTIONS.items():
+            self.subscribe(kind, name, partial(self._on_question, read), QoSProfile(depth=MOST_QUESTIONS))
+        self._triggers = Services(self, self._controller, self._start_timers)
         self.serve_parameters(lambda new, changed: self._controller.reconfigure(new.settings, changed))
 
         self._hand_topics = HandTopics(self, self._controller)
@@ -107,7 +96,7 @@ class IkNode(ArmNode):
 
     def finish(self) -> None:
         """Brings a moving arm to rest, by the steady clock, since simulated time may have ended already."""
-        controller, self._services.ending = self._controller, True
+        controller, self._triggers.ending = self._controller, True
         self._clocks.run_by_steady_clock()
         if self._tick_timer:
             self._tick_timer.cancel()
@@ -156,7 +145,7 @@ class IkNode(ArmNode):
 
     def _tell(self, status: Status) -> None:
         self._reports.tell(status)
-        self._services.on_status(status)
+        self._triggers.on_status(status)
 
     def _on_rival(self, rival: Refusal | None) -> None:
         self._controller.on_rival(rival)
@@ -193,7 +182,7 @@ class IkNode(ArmNode):
         if not self._watching and controller.busy:
             self._watching, self._watch_timer.timer_period_ns = True, round(WATCH_PERIOD * 1e9)
             self._watch_timer.reset()
-        if not self._ticking and controller.executor.streaming and not self._services.ending:
+        if not self._ticking and controller.executor.streaming and not self._triggers.ending:
             self._ticking = True
             self._tick_timer = self._tick_timer or self.create_timer(1.0 / controller.settings.rate, self._on_tick)
             self._tick_timer.reset()

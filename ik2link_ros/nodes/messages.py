@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ..control.ports import Waypoint
-from ..control.targets import Status, shortened
+from ..control.targets import Status, Target, shortened
 from ..solver.geometry import Transform, Vector
 from ..solver.sources.sizes import MOST_JOINTS
 
@@ -84,9 +84,18 @@ def stamp_text(stamp: int) -> str:
     return "{}.{:09d}".format(*divmod(stamp, 1_000_000_000))
 
 
+def next_stamp(last: int, now: int) -> int:
+    """A stamp is how an answer is known, so no two are the same, even while the clock stands still."""
+    return last + 1 if 0 <= last - now < 1_000_000 else now
+
+
 def numbers_text(numbers: Sequence[float]) -> str:
     """It reads back as the same floats."""
     return ", ".join(map(repr, numbers))
+
+
+def target_text(target: Target) -> str:
+    return numbers_text(target.position[:MOST_JOINTS])
 
 
 def vector(message: Any) -> Vector:
@@ -115,7 +124,7 @@ def values_of(status: DiagnosticStatus) -> dict[str, str]:
 def status_message(node_name: str, status: Status) -> DiagnosticStatus:
     values = {
         "stamp": stamp_text(status.target.stamp),
-        "target": numbers_text(status.target.position[:MOST_JOINTS]),
+        "target": target_text(status.target),
         "frame_id": shortened(status.target.frame_id),
         "reason": status.reason,
         "detail": shortened(status.detail, _LONGEST_DETAIL),

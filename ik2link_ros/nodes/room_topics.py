@@ -10,6 +10,7 @@ from ..control.controller import Controller
 from ..control.frames import HAND
 from ..control.markers import Marker
 from ..control.room import Placed
+from ..control.targets import shortened
 from .arm_node import ArmNode
 from .messages import latched_qos, nanoseconds, set_pose, vector, xyzw
 
@@ -41,13 +42,15 @@ class RoomTopics:
         self._shown = self._controller.settings.scene
         placed = (it._replace(marker=it.marker._replace(stamp=0), expires=0.0) for it in self._controller.room.placed)
         self._messages = {it: self._messages.get(it) or self._message(it) for it in placed}
-        clear = MarkerMessage(action=MarkerMessage.DELETEALL, id=-1)
+        clear = MarkerMessage(action=MarkerMessage.DELETEALL, id=-1, text=self._controller.room.fault)
         clear.header.frame_id = self._controller.settings.world_frame
         self._publisher.publish(MarkerArray(markers=[clear, *self._messages.values()]))
 
     def _message(self, placed: Placed) -> MarkerMessage:
         marker = placed.marker
-        message = MarkerMessage(ns=marker.ns, id=marker.id, type=marker.type, frame_locked=marker.is_load)
+        message = MarkerMessage(
+            ns=marker.ns, id=marker.id, type=marker.type, frame_locked=marker.is_load, text=marker.text
+        )
         message.header.frame_id = HAND if marker.is_load else self._controller.settings.world_frame
         set_pose(message.pose, placed.thing.block.pose)
         message.scale.x, message.scale.y, message.scale.z = marker.scale
@@ -58,4 +61,6 @@ class RoomTopics:
 def read_message(it: MarkerMessage) -> Marker:
     what = it.ns, it.id, it.action, it.type, it.header.frame_id
     place = vector(it.pose.position), vector(it.scale), xyzw(it.pose.orientation)
-    return Marker(*what, *place, nanoseconds(it.header.stamp), nanoseconds(it.lifetime), it.frame_locked)
+    return Marker(
+        *what, *place, nanoseconds(it.header.stamp), nanoseconds(it.lifetime), it.frame_locked, shortened(it.text)
+    )

@@ -9,7 +9,7 @@ from std_srvs.srv import Trigger
 from ..control.controller import Controller
 from ..control.targets import Status, Target
 from .arm_node import ArmNode
-from .messages import stamp_text
+from .messages import next_stamp, stamp_text
 from .quick_executor import QuickOnly
 
 
@@ -56,9 +56,8 @@ class Services:
         return response
 
     def _on_go_to(self, target: Target, *_: object) -> Future:
-        """The answer waits for the plan. No two stamps are the same, even while the clock stands still."""
-        now = self._node.get_clock().now().nanoseconds
-        self._last_stamp = self._last_stamp + 1 if 0 <= self._last_stamp - now < 1_000_000 else now
+        """The answer waits for the plan."""
+        self._last_stamp = next_stamp(self._last_stamp, self._node.get_clock().now().nanoseconds)
         target = target._replace(stamp=self._last_stamp)
         answer = self._answers[target] = Future()
         self._controller.on_target(target)

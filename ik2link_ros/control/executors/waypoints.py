@@ -79,7 +79,8 @@ def joining_waypoints(trajectory: Trajectory, longest: float, delay: float, rate
         join = max(0.75 * join, _SHORTEST_JOIN)
     first, shift = _ticks(join, tick), _ticks(delay + 0.5 * (1.0 - rate) * join, tick)
     later = [(time, point) for time, point in waypoints(trajectory, tick) if time > first + _LEAST]
-    return [(time + shift, point) for time, point in ((first, trajectory.at(first * 1e-9)), *later)]
+    joined = trajectory.at(first * 1e-9) if later else Setpoint.at_rest(trajectory.end)
+    return [(time + shift, point) for time, point in ((first, joined), *later)]
 
 
 def resting_waypoint(stop: Trajectory, least: float) -> Waypoint:
