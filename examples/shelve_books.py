@@ -18,7 +18,7 @@ GRIP = 0.04
 
 def on_cart(number: int) -> tuple[float, float, float]:
     """The middle of a book, in the world."""
-    return -0.3 + 0.04 * number, 0.0, 1.55 + SIZE[2] / 2
+    return -0.3 + 0.04 * number, 0.0, 1.5 + SIZE[2] / 2
 
 
 def on_shelf(number: int) -> tuple[float, float, float]:

@@ -4,22 +4,21 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from ..planning.checks import farthest_move
 from ..planning.request import MoveRequest, Plan
 from ..solver import Ik2linkError
 from ..solver.geometry import Transform
 from ..solver.results import Joints, Refusal
-from .active import ActiveMove
 from .arm_state import ArmState
 from .blockage import brake_if_blocked
-from .course import Course
 from .executors import executor_for
-from .executors.base import Start
 from .inbox import Goal, TransformQueue, read_goal, refuse_stale
 from .joint_targets import JointGoal
 from .last_goal import LastGoal
 from .markers import Marker
+from .pacer import Pacer
 from .pending import PendingMove
 from .ports import Clock, Drivers, FrameTree
 from .questions import Questions
@@ -43,8 +42,21 @@ _SLOWEST = 0.01
 _BAD_MARKER = "a marker on ~/obstacles"
 
 
+class _Move(NamedTuple):
+    status: Status
+    request: MoveRequest
+    plan: Plan
+    settings: Settings
+    origin: Joints
+    blocked: Refusal | None = None
+    """Set while the arm has no way on, until one is planned. It says why."""
+
+    def same_request(self, _: Joints) -> MoveRequest:
+        return self.request._replace(solution=self.plan.solution, origin=self.origin)
+
+
 class Controller:
-    """Call `on_…` as messages come, `watch` always, `work` while it is `planning`, and `tick` for a stream."""
+    """Call `on_…` as messages come, `watch` always, `work` for `planning` or `questions`, `tick` for a stream."""
 
     def __init__(
         self,
@@ -64,13 +76,12 @@ class Controller:
         self.reasons: Counter[str] = Counter()
         self.room = Room(clock, frame_tree)
         self.questions = Questions(self._begin_question, clock, frame_tree is not None)
-        self._is_behind = False
-        """Whether the active move has yet to heed the override."""
+        self._pacer = Pacer(self.executor, self.state, clock)
         self._unplaced = TransformQueue()
         self._next: tuple[Target, Goal | JointGoal] | None = None
         """The newest target, while another is being planned."""
         self._pending: PendingMove | None = None
-        self._active: ActiveMove | None = None
+        self._active: _Move | None = None
         self._stalls: StallWatch | None = None
         self._last_goal = LastGoal()
         self._called_at, self._period = clock.steady(), IDLE_PERIOD
@@ -120,8 +131,8 @@ class Controller:
             return
         if fault := executor.on_feedback():
             self._fault(fault)
-        elif self._active and self._active.is_held:
-            if executor.needs_plan and not self._active.blocked:
+        elif self._active and self._is_held():
+            if executor.needs_plan:
                 self._take_up(self._active)
         elif self._active and self._stalls:
             goal = self._active.plan.solution.q
@@ -186,14 +197,14 @@ class Controller:
         fault = self.executor.watch()
         if (move := self._active) is None:
             return
-        self._track(move)
+        self._pacer.track()
         if isinstance(position := self.state.position(), Refusal):
             self._fault(position)
         elif fault:
             self._fault(fault)
-        elif self._is_behind or (move.paused and self.settings.override and not self.executor.running):
+        elif self._pacer.is_due:
             self._take_up(move)
-        elif self.settings.open_loop and self.executor.finished and not move.is_held:
+        elif self.settings.open_loop and self.executor.finished and not self._is_held():
             self._end("reached", detail="the move has had its time; in open_loop nothing confirms it")
 
     def stop(self, by: str) -> Refusal | None:
@@ -259,6 +270,10 @@ class Controller:
 
     def _is_blocked(self) -> bool:
         return self._active is not None and self._active.blocked is not None
+
+    def _is_held(self) -> bool:
+        """Whether the arm has been given less than the whole way of its move."""
+        return self._pacer.paused or self._is_blocked()
 
     def _closed(self) -> Refusal | None:
         """Why no target is taken now, if none is."""
@@ -326,7 +341,7 @@ class Controller:
         left = trajectory.after(time) if trajectory.end == q else move.plan.trajectory
         assert left is not None
         plan = Plan(move.plan.solution, left, farthest_move(here, left.path()).distance, note=move.plan.note)
-        self._accept(target, move.request, plan, here, move.course, move.paused)
+        self._accept(target, move.request, plan, here)
         return True
 
     def _advance(self, pending: PendingMove) -> None:
@@ -347,63 +362,39 @@ class Controller:
             self._fault(result)
 
     def _begin(self, pending: PendingMove, plan: Plan) -> None:
-        course, way, self._is_behind = None, plan.trajectory, False
-        if plan.trajectory:
-            course = Course(plan.trajectory, self._clock.ros() * 1e-9)
-            way = course.first_way(self.settings)
-        paused = bool(course and way and course.ends_early(way))
+        was_held = self._is_held()
         # A goal that nobody hears does no harm. A setpoint, or a state that is assumed from it, would.
         if not (unheard := (self.settings.paced or self.settings.open_loop) and self._unheard()):
-            self._follow(plan._replace(trajectory=way) if course else plan, pending.start, paused)
+            self._pacer.begin(plan, pending.start)
         # Statuses go after the command, to keep its latency low.
         unheard = unheard or self._unheard()
+        if was_held or not self._active:
+            self._watch_stalls()
         if pending.target:
-            origin = pending.start.trajectory.position(pending.start.time)
-            self._accept(pending.target, pending.request, plan, origin, course, paused)
+            self._accept(pending.target, pending.request, plan, pending.start.trajectory.position(pending.start.time))
         elif move := self._active:
-            self._stalls = self._watch_stalls() if move.is_held else self._stalls
-            move.plan = plan._replace(note=plan.note or move.plan.note)
-            move.course, move.paused, move.blocked = course, paused, None
+            self._active = move._replace(plan=plan._replace(note=plan.note or move.plan.note), blocked=None)
         if unheard and self.executor.running:
             self._fault(unheard)
         elif unheard:
             self._end("aborted", *unheard)
 
-    def _follow(self, plan: Plan, start: Start, paused: bool) -> None:
-        if paused and not self.executor.running and not (plan.trajectory and plan.trajectory.duration):
-            self.executor.halt(insist=False)  # it may be waiting to set off
-        else:
-            self.executor.follow(plan, start)
+    def _take_up(self, move: _Move) -> None:
+        if move.blocked:
+            return  # its next plan heeds the override
+        if self._pacer.paused:
+            self._watch_stalls()
+        if why := self._pacer.take_up():
+            self._block(move, why)
 
-    def _take_up(self, move: ActiveMove) -> None:
-        """Goes on along the plan's own path, at the share of its speed that the override allows."""
-        if not move.course or move.blocked or self.state.is_catching_up() or isinstance(self.state.position(), Refusal):
-            self._is_behind = True
-            return
-        self._is_behind, start = False, self.executor.next_start(0.0)
-        motion = start.trajectory.after(start.time)
-        self._track(move)
-        if (way := move.course.way_on(motion, self.settings)) is None:
-            self._block(move, Refusal("stalled", "the arm was moved off its way"))
-        elif move.course.ends_early(motion) and (blocked := self.settings.scene.refuse_path(way.path())):
-            self._block(move, Refusal.of("path_blocked", "the room changed: on its way {touch}", **blocked.values))
-        else:
-            self._stalls = self._watch_stalls() if move.paused else self._stalls
-            move.paused = move.course.ends_early(way)
-            self._follow(move.plan._replace(trajectory=way), start, move.paused)
-
-    def _track(self, move: ActiveMove) -> None:
-        if move.course and (q := self.state.commanded or self.state.measured):
-            move.course.track(q, self._clock.ros() * 1e-9)
-
-    def _block(self, move: ActiveMove, why: Refusal) -> None:
+    def _block(self, move: _Move, why: Refusal) -> None:
         """Has the move planned again, where that can give another way to the same end."""
         if why.reason == "path_blocked":
             has_another = self.settings.detours and not move.request.straight
         else:
-            has_another = not (move.request.poses and move.course and move.course.has_begun)
+            has_another = not (move.request.poses and self._pacer.has_begun)
         if has_another:
-            move.blocked = why
+            self._active = move._replace(blocked=why)
         else:
             self._end("aborted", *why)
 
@@ -415,20 +406,16 @@ class Controller:
             return q
         return self.settings.arm.chain.skeleton(q if self.moving else self._last_goal.joints(self.settings, q)).hand
 
-    def _accept(
-        self, target: Target, request: MoveRequest, plan: Plan, origin: Joints, course: Course | None, paused: bool
-    ) -> None:
+    def _accept(self, target: Target, request: MoveRequest, plan: Plan, origin: Joints) -> None:
         if self._active:
             self._tell(self._active.status._replace(outcome="superseded", detail="a newer target took its place"))
-        if not self._active or self._active.is_held:
-            self._stalls = self._watch_stalls()
         request = self._last_goal.remember(request, plan.solution.q, self.settings)
         status = accepted(target, plan, self.settings.arm, request.left_out)
-        self._active = ActiveMove(status, request, plan, self.settings, origin, course, paused)
+        self._active = _Move(status, request, plan, self.settings, origin)
         self._tell(status)
 
-    def _watch_stalls(self) -> StallWatch | None:
-        return None if self.settings.open_loop else StallWatch(self.state, self._clock.steady())
+    def _watch_stalls(self) -> None:
+        self._stalls = None if self.settings.open_loop else StallWatch(self.state, self._clock.steady())
 
     def _unheard(self) -> Refusal | None:
         return None if self._drivers.listening() else Refusal("stalled", self._drivers.why_unheard())
@@ -457,7 +444,7 @@ class Controller:
             self._pending.cancel()
             self._pending = None
         if self._active:
-            ended, self._active, self._stalls, self._is_behind = self._active, None, None, False
+            ended, self._active, self._stalls = self._active, None, None
             detail += (ended.request.left_out + ended.plan.note) * (outcome == "reached")
             self._tell(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
 

@@ -21,13 +21,12 @@ class Course:
     def __init__(self, planned: Trajectory, now: float) -> None:
         self._planned, self._raw = planned, planned.raw
         self._progress = Progress(self._raw, now)
-
-    @property
-    def has_begun(self) -> bool:
-        return self._progress.time > 0.3
+        self.has_begun = False
+        """Whether the arm has been seen some way along it."""
 
     def track(self, q: Joints, now: float) -> None:
         self._progress.update(q, now)
+        self.has_begun |= self._progress.time > 0.3 and self._progress.miss < 0.2 * _NEAR
 
     def ends_early(self, way: Trajectory) -> bool:
         """By identity, since a closed path that is paused at its start has the same values there."""

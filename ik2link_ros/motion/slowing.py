@@ -33,7 +33,7 @@ def slowed(planned: Trajectory, share: float, limits: MotionLimits, rate: float 
 
 
 def _steps(piece: Piece) -> Iterator[Piece]:
-    count = math.ceil(piece.duration / _STEP) if any(piece.curve.bend) else 1
+    count = min(math.ceil(piece.duration / _STEP), 40) if any(piece.curve.bend) else 1
     between = (piece.progress(piece.duration * k / count) for k in range(1, count))
     for (s_in, rate_in), (s_out, rate_out) in pairwise(
         [(piece.s_in, piece.rate_in), *between, (piece.s_out, piece.rate_out)]
@@ -58,8 +58,11 @@ def _retimed(step: Piece, rate: float, top: float, limits: MotionLimits) -> list
     if peak > rate and _spare(step, peak, limits) < 0.2 * _spare(step, rate, limits):
         peak = 0.5 * (rate + peak)  # a blend has nothing to spare at its full rate
     braking = max(_spare(step, max(rate, peak), limits), step.braking)
-    # To change its rate faster than the plan does would take it over the planned rate in between.
-    push = abs(step.rate_out**2 - step.rate_in**2) / (2.0 * length) if step.rate_out != step.rate_in else braking
+    # It must not get over the planned rate in between: so it changes as the plan does, or stays under both ends.
+    push, lower = abs(step.rate_out**2 - step.rate_in**2) / (2.0 * length), min(step.rate_in, step.rate_out)
+    if push < 0.5 * braking and rate < 0.999 * lower:
+        push, peak = braking, min(peak, lower)
+    push = push or braking
     leaving = min(peak, step.rate_out, math.sqrt(rate * rate + 2.0 * push * length))
     if not push:
         return [step._replace(rate_in=rate, rate_out=rate)]

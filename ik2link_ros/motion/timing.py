@@ -13,6 +13,9 @@ from .trajectory import Piece, Trajectory
 _FOR_BENDING = 0.6
 """Of each joint's acceleration, at most. The rest is always there to brake with."""
 
+_BRIEF = 0.1
+"""Seconds."""
+
 
 def timed(path: Sequence[Curve], limits: MotionLimits, speed: float = 0.0, tops: Sequence[float] = ()) -> Trajectory:
     """`speed` is through joint space at the start, and must allow a stop. `tops` are the curves' highest rates."""
@@ -39,7 +42,10 @@ def timed(path: Sequence[Curve], limits: MotionLimits, speed: float = 0.0, tops:
     parts = []
     for (curve, push, top), cap, (entering, leaving), before, after in zip(pieces, caps, lengths, speeds, speeds[1:]):
         checkpoint()
-        parts += trapezoid(Piece(curve, 0.0, 1.0, before / entering, after / leaving, push, top), cap)
+        even = Piece(curve, 0.0, 1.0, before / entering, after / leaving, push, top)
+        # Among many short curves, speeding up and slowing on each would shake the arm and gain next to nothing.
+        is_brief = (even.rate_in + even.rate_out) * _BRIEF > 2.0
+        parts += [even] if is_brief else trapezoid(even, cap)
     return Trajectory(parts, path[-1].end)
 
 
