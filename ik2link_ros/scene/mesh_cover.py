@@ -1,12 +1,16 @@
 """A few capsules that hold all of a mesh, and little else."""
 
 import math
+from itertools import pairwise, product
 
 import numpy as np
 
 from .shapes import Capsule
 
-_MOST_CAPSULES = 4
+_EVEN = [np.linspace(0.0, 1.0, count + 1) for count in (2, 3, 4)]
+_AT_THE_ENDS = [np.array([0.0, a, 1.0 - b, 1.0]) for a, b in product((0.12, 0.2, 0.28, 0.38), repeat=2)]
+"""Where to cut, as shares of a mesh's extent. A link is often a tube, with a housing at each end."""
+
 _COST_OF_ONE_MORE = 1.04
 """Another capsule must save this factor of the volume."""
 
@@ -16,19 +20,19 @@ def cover(triangles: np.ndarray) -> list[Capsule]:
     corners = np.unique(triangles.reshape(-1, 3), axis=0)
     edges = triangles.reshape(-1, 3), triangles[:, [1, 2, 0]].reshape(-1, 3)
     covers = [[_capsule(corners)]]
-    for axis in _principal_axes(corners):
-        heights = corners @ axis
-        for count in range(2, _MOST_CAPSULES + 1):
-            cuts = np.linspace(heights.min(), heights.max(), count + 1)
-            rims = [_crossings(*edges, axis, cut) for cut in cuts]
-            inside = (corners[(cuts[k] <= heights) & (heights <= cuts[k + 1])] for k in range(count))
-            slabs = (np.vstack([points, rims[k], rims[k + 1]]) for k, points in enumerate(inside))
-            covers.append([_capsule(slab) for slab in slabs if len(slab)])
+    for axis, cuttings in zip(_principal_axes(corners), (_EVEN, _EVEN, _EVEN + _AT_THE_ENDS)):
+        heights, capsules = corners @ axis, dict[tuple[float, float], list[Capsule]]()
+        for shares in cuttings:
+            slabs = list(pairwise(np.interp(shares, (0.0, 1.0), (heights.min(), heights.max())).tolist()))
+            for slab in set(slabs) - capsules.keys():
+                rims = (_crossings(*edges, axis, cut) for cut in slab)
+                points = np.vstack([corners[(slab[0] <= heights) & (heights <= slab[1])], *rims])
+                capsules[slab] = [_capsule(points)] if len(points) else []
+            covers.append([capsule for slab in slabs for capsule in capsules[slab]])
     # Volumes are compared by counting the same random points.
-    whole = covers[0][0]
-    ends = np.array([whole.start, whole.end])
-    low, high = ends.min(axis=0) - 1.3 * whole.radius, ends.max(axis=0) + 1.3 * whole.radius
-    samples = np.random.default_rng(0).uniform(low, high, (6000, 3))
+    spheres = np.array([(*end, it.radius) for capsules in covers for it in capsules for end in it.corners()])
+    low, high = (spheres[:, :3] - spheres[:, 3:]).min(axis=0), (spheres[:, :3] + spheres[:, 3:]).max(axis=0)
+    samples = np.random.default_rng(0).uniform(low, high, (10_000, 3))
 
     def cost(capsules: list[Capsule]) -> float:
         held = np.any([_distances(samples, *np.array(it[:2])) <= it.radius for it in capsules], axis=0)
@@ -72,6 +76,7 @@ def _fits_along(axis: np.ndarray, points: np.ndarray) -> list[tuple[float, np.nd
 
 
 def _principal_axes(points: np.ndarray) -> np.ndarray:
+    """The longest comes last."""
     centred = points - points.mean(axis=0)
     return np.linalg.eigh(centred.T @ centred)[1].T
 
