@@ -67,22 +67,22 @@ class SphereArm:
         pairs = [(a, b) for a, b in combinations(range(len(links)), 2) if links[a] != links[b]]
         self._pairs = np.transpose([(a, b) for a, b in pairs if frozenset((links[a], links[b])) not in excused])
 
-    def clearance(self, q, problem):
-        from scipy.spatial.transform import Rotation
-
+    def _centres(self, q):
         self._urdf.update_cfg(dict(zip(self._names, q)))
         frames = {link: self._urdf.get_transform(link) for link in {link for link, _ in self._spheres}}
-        centres = np.array(
-            [(frames[link] @ (np.eye(4) if it.origin is None else it.origin))[:3, 3] for link, it in self._spheres]
-        )
-        a, b = self._pairs
-        gaps = [np.linalg.norm(centres[a] - centres[b], axis=1) - self._radii[a] - self._radii[b]]
+        return [(frames[link] @ (np.eye(4) if it.origin is None else it.origin))[:3, 3] for link, it in self._spheres]
+
+    def clearance(self, poses, problem):
+        from scipy.spatial.transform import Rotation
+
+        centres, (a, b) = np.array(list(map(self._centres, poses))), self._pairs
+        gaps = [np.linalg.norm(centres[:, a] - centres[:, b], axis=2) - self._radii[a] - self._radii[b]]
         for thing in problem["boxes"] + problem["cylinders"]:
             local = (centres - thing["xyz"]) @ Rotation.from_quat(thing["quat_xyzw"]).as_matrix()
             if "size" in thing:
                 half = np.divide(thing["size"], 2)
             else:
-                local = np.stack([np.hypot(local[:, 0], local[:, 1]), local[:, 2]], axis=1)
+                local = np.stack([np.hypot(local[..., 0], local[..., 1]), local[..., 2]], axis=2)
                 half = np.array([thing["radius"], thing["height"] / 2])
             gaps.append(from_box(local, -half, half) - self._radii)
-        return np.concatenate(gaps).min()
+        return min(gap.min() for gap in gaps)

@@ -195,4 +195,4 @@ def test_motion_bench_maker(robot):
         made = plan(MoveRequest(Transform(), joints=tuple(problem["goal"])), start, settings)
         poses = sampled(made.trajectory, 0.02 if FULL_SWEEP else 0.08)
         assert math.dist(poses[-1], problem["goal"]) == 0
-        assert min(oracle.clearance(q, problem) for q in poses) > 0, (problem["scene"], problem["id"])
+        assert oracle.clearance(poses, problem) > 0, (problem["scene"], problem["id"])

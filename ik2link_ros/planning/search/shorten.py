@@ -23,7 +23,9 @@ def shorten(space: Space, way: np.ndarray) -> np.ndarray:
             way = _skip_corners(space, _with_midpoints(space, way))
         if _length(space, way) > 0.98 * before:
             break
-    return way
+    # A corner that lies on the next, or on the start, has no direction to be rounded in.
+    is_apart = np.minimum(*(space.lengths(way[1:-1] - others) for others in (way[2:], way[0]))) > 1e-9
+    return way[[True, *is_apart, True]]
 
 
 def _length(space: Space, way: np.ndarray) -> float:
@@ -72,14 +74,11 @@ def _pull_corners(space: Space, way: np.ndarray) -> np.ndarray:
         lengths = space.lengths(tries - before) + space.lengths(after - tries)
         order = np.argsort(lengths)
         tries = tries[order[inside[order] & (lengths[order] < inward + onward - 1e-3)]]
-        if len(tries):
-            tries = tries[space.free(tries)]
-        starts, ends = (
-            np.vstack([np.tile(before, (len(tries), 1)), tries]),
-            np.vstack([tries, np.tile(after, (len(tries), 1))]),
-        )
-        if len(tries):
-            tries = tries[space.seem_clear(starts, ends, (8,)).reshape(2, -1).all(axis=0)]
+        if not (len(tries) and len(tries := tries[space.free(tries)])):
+            continue
+        starts = np.vstack([np.broadcast_to(before, tries.shape), tries])
+        ends = np.vstack([tries, np.broadcast_to(after, tries.shape)])
+        tries = tries[space.seem_clear(starts, ends, (8,)).reshape(2, -1).all(axis=0)]
         for pose in tries[:2]:
             if space.are_clear(np.array([before, pose]), np.array([pose, after])).all():
                 way[k] = pose
