@@ -65,6 +65,16 @@ CASES = (
         ("not_found", "path_blocked", "keep_out"),
         {"keep_out.wall.min": [-2, -0.1, -1], "keep_out.wall.max": [2, -0.1, 1], "planning_time": 2},
     ),
+    Case(
+        "two links, a detour to a goal that is walled in",
+        {"l1": 0.4, "l2": 0.25},
+        [2.0, 0.5],
+        "target",
+        (0.65, 0.0, 0.0),
+        ("not_found",),
+        {"detours": True, "link_radius": 0.01, "keep_out.over.min": [0.1, -1, 0.05], "keep_out.over.max": [0.2, 1, 1]}
+        | {"keep_out.under.min": [0.1, -1, -1], "keep_out.under.max": [0.2, 1, -0.05]},
+    ),
 )
 
 

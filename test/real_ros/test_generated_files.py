@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 import yaml
+from std_msgs.msg import Float64
 
 from ik2link_ros.config.configuration import Configuration
+from ik2link_ros.nodes import ArmClient
 from ik2link_ros.views import ros2_control
 from ik2link_ros.views.ros2_control import CONTROLLER
 from ik2link_ros.views.urdf import robot_description
@@ -164,6 +166,30 @@ def test_the_controller_manager_is_killed(graph, cell, output):
     assert graph.trigger("resume").success and graph.ask(*cell.home).reason == "stale_feedback"
     cell.node.close()
     assert cell.node.poll() == 0 and "Traceback" not in cell.node.output
+
+
+@every_output
+def test_a_smooth_path_is_slowed_paused_and_taken_up_again(graph, cell, arm, output):
+    names = Configuration(ARMS[arm][0]).settings.arm.joint_names
+    cell = cell(output, stall_timeout=1.0, **{f"joint_limits.{name}.max_jerk": 40 for name in names})
+    override = graph.publisher(Float64, "ik_node/speed_override")
+    corners = np.add(cell.home, [(0, 0, 0), (-0.1, 0, 0), (-0.1, 0.1, 0), (0, 0, 0)])
+    turn = cell.arm.chain.skeleton(cell.start).hand.quaternion()
+    future = ArmClient(graph.node).move_along(corners[1:], orientation=turn)
+    graph.until(lambda: np.abs(cell.hand(cell.q) - cell.home).max() > 0.02)
+    for share in 0.5, 1.0, 0.0:
+        override.publish(Float64(data=share))
+        cell.cycles(40)
+    cell.rest()
+    here = cell.q
+    cell.cycles(150)
+    assert cell.q == here and not future.done()
+    override.publish(Float64(data=1.0))
+    graph.until(future.done)
+    assert future.result().outcome == "reached" and cell.largest_step() <= NO_STEP
+    hands, lines = np.array([cell.hand(q) for q in cell.commanded()]), np.linspace(corners[:-1], corners[1:], 100)
+    assert np.linalg.norm(hands[:, None] - lines.reshape(-1, 3), axis=2).min(axis=1).max() < 0.005
+    assert np.linalg.norm(hands[:, None] - corners, axis=2).min(axis=0).max() < 0.01
 
 
 def test_stop_then_go_with_few_points(graph, cell):
