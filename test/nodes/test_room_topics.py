@@ -6,6 +6,7 @@ from nav_msgs.msg import Path
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ik2link_ros.nodes import ArmClient
 from ik2link_ros.nodes.messages import latched_qos
 
 from graph import LINKS, joints
@@ -72,3 +73,7 @@ def test_commands_that_go_out_on_target_joints_are_not_taken_for_targets(graph):
     before = len(graph.statuses)
     assert graph.outcome(graph.aim(0.1, -0.6)).outcome == "reached"
     assert len(graph.statuses) == before + 2 and "no targets are taken on it" in node.output
+    commands = graph.listen(JointState, "target_joints")
+    future = ArmClient(graph.node).move_joints({"shoulder": 1.0, "elbow": 1.0}, timeout=2)
+    graph.until(future.done)
+    assert future.result().outcome == "timeout" and not commands

@@ -87,11 +87,24 @@ class Targets:
             publisher = self._publishers[request.topic]
             if self._found_at is None or self._hindrance() or not publisher.get_subscription_count():
                 return
+            if request.topic == "target_joints" and not self._is_taken_by_the_node(publisher.topic_name):
+                return
             self._last_stamp = messages.next_stamp(self._last_stamp, self._node.get_clock().now().nanoseconds)
             messages.set_time(request.message.header.stamp, self._last_stamp)
             request.stamp, request.sent_at = messages.stamp_text(self._last_stamp), time.monotonic()
             request.coordinates = messages.target_text((TARGETS | QUESTIONS)[request.topic][1](request.message))
             publisher.publish(request.message)
+
+    def _is_taken_by_the_node(self, topic: str) -> bool:
+        """Drivers may have their commands on a topic of this name, and would follow a joint target unchecked."""
+        ends = (
+            self._node.get_subscriptions_info_by_topic(topic),
+            self._node.get_publishers_info_by_topic(self._status_topic),
+        )
+        takers, arms = (
+            {(it.node_namespace, it.node_name) for it in end if "UNKNOWN" not in it.node_name} for end in ends
+        )
+        return not takers.isdisjoint(arms)
 
     def _why_late(self, request: _Request) -> str:
         if request.stamp and request.topic in QUESTIONS:
