@@ -56,10 +56,6 @@ class Curve(NamedTuple):
         return ranges
 
 
-def halfway(a: Joints, b: Joints) -> Joints:
-    return tuple([0.5 * (one + other) for one, other in zip(a, b)])
-
-
 def spaced(path: Sequence[Curve], count: int) -> list[Joints]:
     """So many poses from the start of a path to its end, about evenly apart."""
     marks = list(accumulate((math.dist(curve.start, curve.end) + 1e-12 for curve in path), initial=0.0))

@@ -82,10 +82,6 @@ class Links:
                 frame[1] -= turned[0]
         return frames.reshape(-1, 3, len(poses)).transpose(1, 0, 2)
 
-    def lineage(self, link: int) -> list[int]:
-        """The link, and those between it and the world."""
-        return self._lineages[link]
-
     def levers(self, link: int, points: Sequence[Vector], seen_from: int = WORLD) -> list[float]:
         """For each driven joint, the most that a unit of its move takes any of these points of a link.
 
