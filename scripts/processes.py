@@ -53,6 +53,11 @@ class Process:
         """Its resident memory; or, as RssAnon, the part that is its own, which the kernel cannot take back."""
         return int(Path(f"/proc/{self.pid}/status").read_text().split(f"{kind}:")[1].split()[0]) * 1.024e-3
 
+    def processor_time(self) -> float:
+        """Seconds so far, of all its threads."""
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def group_lives(self) -> bool:
         try:
             os.killpg(self.pid, 0)

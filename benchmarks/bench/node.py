@@ -95,7 +95,7 @@ def rows() -> Iterator[Row]:
     finally:
         rclpy.shutdown()
     peer, note = "bare echo node", f"{len(trips[0])} targets each"
-    for name, percentile, aim in ("median", 50, 1.15), ("99th percentile", 99, 1.5):
+    for name, percentile, aim in ("median", 50, 1.1), ("99th percentile", 99, 1.5):
         ours, theirs = (float(np.percentile(record, percentile)) for record in trips)
         yield Row(f"target to command, {name}", ours, peer, theirs, aim, note)
-    yield Row("resident memory", memory[0], peer, memory[1], 1.15, unit="MB")
+    yield Row("resident memory", memory[0], peer, memory[1], 1.1, unit="MB")

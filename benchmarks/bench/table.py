@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
     def _shown(self, value: float) -> str:
         if self.unit != "s":
-            return f"{value:.0f} {self.unit}"
+            return f"{value:.{1 if value < 100 else 0}f} {self.unit}"
         scale, unit = (1, "s") if value >= 0.9995 else (1e3, "ms") if value >= 0.9995e-3 else (1e6, "µs")
         return f"{value * scale:.3g} {unit}"
 

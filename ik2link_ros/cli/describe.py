@@ -9,7 +9,7 @@ from typing import Any
 from ..config.values import ConfigError
 from ..control.settings import Settings
 from ..solver import Ik2linkError, Refusal, Solution
-from ..solver.factory import BUILT_IN, arm_arguments, catalogue_makers
+from ..solver.factory import arm_arguments, built_in_kinds, catalogue_makers
 from .judge import Judge
 from .named_arm import named_arm
 from .output import REFUSED, SOLVED, counted, fixed, print_table, printable, tell, to_json
@@ -112,7 +112,7 @@ def arms(options: Namespace) -> int:
     def wanted(*texts: str) -> bool:
         return all(_plain(word) in _plain(" ".join(texts)) for word in options.words)
 
-    built_in = {name: summary for name, summary in BUILT_IN.items() if wanted(name)}
+    built_in = {name: summary for name, summary in built_in_kinds().items() if wanted(name)}
     makers: dict[str, list[str]] = {}
     for name, maker in sorted(catalogue_makers().items(), key=lambda model: model[1]):
         if wanted(maker, name):

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from ..control.joint_targets import ON_LIMIT
 from ..solver import Arm, Ik2linkError, Refusal, Solution
-from ..solver.calibration import CalibratedArm
 from ..solver.choice import Rules, admit, outside_limits
 from ..solver.factory import arm_arguments, make_model, with_orientation
 from ..solver.geometry import Transform
@@ -35,7 +34,9 @@ def read_model(values: Values) -> Arm | None:
     kind = values.get("arm").lower()
     try:
         needed, optional = arm_arguments(kind)
-        description = {f"tool_{part}": values.get(f"tool.{part}") for part in ("xyz", "rpy", "axis")}
+        description: dict[str, Any] = {
+            f"tool_{part}": values.given.get(f"tool.{part}") for part in ("xyz", "rpy", "axis")
+        }
         for name in _DESCRIPTION:
             argument = name.rpartition(".")[2]
             value = values.get(name, 0.0 if name == "pitch" and "l3" in needed else None)
@@ -95,6 +96,8 @@ def read_driven(values: Values, model: Arm) -> Arm | None:
     offsets = tuple(values.get(f"calibration.{name}.offset") for name in names)
     if names == model.joint_names and min(signs) > 0.0 and not any(offsets):
         return model
+    from ..solver.calibration import CalibratedArm
+
     return CalibratedArm(model, names, signs, offsets)
 
 
@@ -150,7 +153,7 @@ def rest_pose(values: Values, model: Arm, arm: Arm, limits: Limits) -> Joints:
         q[shoulder] = math.pi / 2 if upside_down else -math.pi / 2
         if model.pitch_weights:
             q[-1] = math.remainder(model.pitch - q[shoulder], math.tau)
-    pose = arm.to_driver(q) if isinstance(arm, CalibratedArm) else tuple(q)
+    pose = arm.to_driver(q)
     turned = admit(arm, Solution(pose, ""), pose, Rules(limits.bounds))
     if isinstance(turned, Refusal):
         return tuple(min(max(value, lower), upper) for value, (lower, upper) in zip(pose, limits.bounds))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ..control.executors import EXECUTORS
+from ..control.executors import executor_for
 from ..control.settings import Settings
 from ..motion.limits import MotionLimits
 from ..scene.body import Body
@@ -56,7 +56,7 @@ class Configuration:
             values.problems.append("action.max_points is 1, and a trajectory has at least 2; 0 is no limit")
         if values.get("open_loop") and values.get("output") == "action" and not values.get("action.preempt"):
             values.problems.append("action.preempt is false, so each move starts from the feedback; unset open_loop")
-        paced = EXECUTORS[values.get("output")].paced
+        paced = executor_for(values.get("output")).paced
         if values.get("detours") and not paced and "output" not in values.faulty:
             values.problems.append("detours is on, but with output 'goal' the drivers pick the way; use 'stream'")
         if values.get("speed_scale") < 1.0 and not paced and "output" not in values.faulty:

@@ -2,8 +2,7 @@
 
 import math
 from array import array
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 
 class Kind(Protocol):
@@ -11,8 +10,7 @@ class Kind(Protocol):
         """The value in its proper type, or None if it is not of this kind."""
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(NamedTuple):
     """A float, for which a whole number serves."""
 
     lowest: float = -1e6
@@ -61,8 +59,7 @@ class Flag:
         return "true or false"
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     choices: tuple[str, ...] = ()
 
     def read(self, value: Any) -> str | None:
@@ -75,17 +72,16 @@ class Text:
         return f"one of {', '.join(self.choices)}" if self.choices else "text"
 
 
-@dataclass(frozen=True)
-class ListOf:
+class ListOf(NamedTuple):
     item: Kind
     plural: str
-    count: int | None = None
+    length: int | None = None
 
     def read(self, value: Any) -> tuple[Any, ...] | None:
-        if not isinstance(value, (list, tuple, array)) or not value or self.count not in (None, len(value)):
+        if not isinstance(value, (list, tuple, array)) or not value or self.length not in (None, len(value)):
             return None
         items = tuple(map(self.item.read, value))
         return None if None in items else items
 
     def __str__(self) -> str:
-        return f"a list of {self.count or ''} {self.plural}".replace("  ", " ")
+        return f"a list of {self.length or ''} {self.plural}".replace("  ", " ")

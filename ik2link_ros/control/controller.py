@@ -69,7 +69,7 @@ class Controller:
         self.settings, self._clock, self._drivers, self._tree = settings, clock, drivers, frame_tree
         self._report = report
         self.state = ArmState(settings, clock, drivers.feedback_topic)
-        self.executor = executor_for(settings)(settings, self.state, clock, drivers)
+        self.executor = executor_for(settings.output, settings.action_preempt)(settings, self.state, clock, drivers)
         self.stopped_by = "start_stopped" if settings.start_stopped else ""
         self.rival: Refusal | None = None
         """Set while another node commands these joints."""

@@ -110,11 +110,12 @@ def _read_pose(
 
 def _rounding(x: float, y: float, z: float) -> float:
     """How far a point may be from the one that was rounded to it, at four decimals or as many more as it shows."""
-    if abs(x) + abs(y) + abs(z) < 1e6:
-        for step in (1e-4, 1e-5, 1e-6, 1e-7, 1e-8):
-            if math.hypot(math.remainder(x, step), math.remainder(y, step), math.remainder(z, step)) < 1e-12:
-                return step * math.sqrt(3.0) / 2
-    return 1e-9
+    rounding = 1e-9
+    for step in (1e-8, 1e-7, 1e-6, 1e-5, 1e-4) if abs(x) + abs(y) + abs(z) < 1e6 else ():
+        if math.hypot(math.remainder(x, step), math.remainder(y, step), math.remainder(z, step)) >= 1e-12:
+            break
+        rounding = step * math.sqrt(3.0) / 2
+    return rounding
 
 
 def refuse_stale(what: str, stamp: int, settings: Settings, clock: Clock) -> Refusal | None:

@@ -1,11 +1,17 @@
 """Handing a plan to the executor at the speed that the override allows, and again whenever that changes."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..planning.request import Plan
 from ..solver.results import Refusal
 from .arm_state import ArmState
-from .course import Course
 from .executors.base import Executor, Start
 from .ports import Clock
+
+if TYPE_CHECKING:
+    from .course import Course
 
 
 class Pacer:
@@ -33,6 +39,8 @@ class Pacer:
     def begin(self, plan: Plan, start: Start) -> None:
         if plan.trajectory is None:
             return self._executor.follow(plan, start)
+        from .course import Course
+
         self._plan, self._course, self._is_behind = plan, Course(plan.trajectory, self._now()), False
         way = self._course.first_way(self._executor.settings)
         self._follow(plan._replace(trajectory=way), start, self._course.ends_early(way))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..planning.request import Plan
 from ..solver import Arm
 
-LONGEST_NAME = 256
+LONGEST_NAME, LONGEST_DETAIL = 256, 2000
 
 
 class Target(NamedTuple):

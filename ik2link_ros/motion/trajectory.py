@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from ..solver.results import Joints
@@ -48,9 +48,14 @@ class Trajectory:
     """Pieces, one after another, that bring the arm to rest at `end`. Times are seconds from its start."""
 
     def __init__(self, pieces: Sequence[Piece], end: Joints) -> None:
-        self.pieces = [piece for piece in pieces if piece.s_out > piece.s_in]
-        self.end = end
-        *self.piece_starts, self.duration = accumulate([piece.duration for piece in self.pieces], initial=0.0)
+        self.pieces: list[Piece] = []
+        self.piece_starts: list[float] = []
+        self.duration, self.end = 0.0, end
+        for piece in pieces:
+            if piece.s_out > piece.s_in:
+                self.pieces.append(piece)
+                self.piece_starts.append(self.duration)
+                self.duration += piece.duration
 
     @staticmethod
     def at_rest(q: Joints) -> Trajectory:

@@ -16,7 +16,7 @@ from ..config.configuration import Configuration
 from ..config.parameters import find
 from ..config.sources import Source, values_for
 from ..config.values import lacks_urdf
-from ..control.targets import shortened
+from ..control.targets import LONGEST_DETAIL, shortened
 from ..solver import Ik2linkError
 from .log import Log
 from .qos_overrides import QosOverrides
@@ -68,11 +68,13 @@ class ArmNode(Node):
         options = self._qos.options(topic, "publisher")
         return self.create_publisher(kind, topic, qos, event_callbacks=events, qos_overriding_options=options)
 
-    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], object], qos: QoSProfile) -> Any:
+    def subscribe(
+        self, kind: type, topic: str, callback: Callable[[Any], object], qos: QoSProfile, raw: bool = False
+    ) -> Any:
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         options = self._qos.options(topic, "subscription")
         return self.create_subscription(
-            kind, topic, callback, qos, event_callbacks=events, qos_overriding_options=options
+            kind, topic, callback, qos, raw=raw, event_callbacks=events, qos_overriding_options=options
         )
 
     def serve_parameters(self, apply: Callable[[Configuration, list[str]], None]) -> None:
@@ -100,7 +102,7 @@ class ArmNode(Node):
                 configuration = self.configuration.changed(changes)
                 apply(configuration, list(changes))
             except Ik2linkError as error:
-                return SetParametersResult(successful=False, reason=shortened(str(error), 2000))
+                return SetParametersResult(successful=False, reason=shortened(str(error), LONGEST_DETAIL))
             self.configuration = configuration
             return SetParametersResult(successful=True)
 

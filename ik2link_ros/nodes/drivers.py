@@ -1,5 +1,6 @@
 """Commands, in the form that each kind of driver takes."""
 
+import os
 from array import array
 from collections.abc import Callable
 from importlib import import_module
@@ -84,6 +85,7 @@ class TopicDrivers:
         set_time(self._message.header.stamp, self._now())
         self._message.position = array("d", q)
         self._publisher.publish(self._message)
+        os.sched_yield()  # a driver on this host may have been woken on this core, and would wait for the status
 
     def send_setpoint(self, setpoint: Setpoint) -> None:
         if isinstance(self._message, JointState):

@@ -66,13 +66,13 @@ class IkNode(ArmNode):
             self._feedback = self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
         self._room = RoomTopics(self, self._controller, self._start_timers)
         self.subscribe(Float64, "~/speed_override", self._on_override, QoSProfile(depth=1))
-        for name, (kind, read) in TARGETS.items():
+        for name, (kind, read, raw) in TARGETS.items():
             if (topic := self.resolve_topic_name(name)) in (self._drivers.command_topic, self._drivers.feedback_topic):
                 self.source_warnings.append(f"{topic} is the drivers' topic, so no targets are taken on it; remap one")
             else:
-                self.subscribe(kind, name, partial(self._on_target, read), target_qos())
-        for name, (kind, read) in QUESTIONS.items():
-            self.subscribe(kind, name, partial(self._on_question, read), QoSProfile(depth=MOST_QUESTIONS))
+                self.subscribe(kind, name, partial(self._on_target, read), target_qos(), raw)
+        for name, (kind, read, raw) in QUESTIONS.items():
+            self.subscribe(kind, name, partial(self._on_question, read), QoSProfile(depth=MOST_QUESTIONS), raw)
         self._triggers = Services(self, self._controller, self._start_timers)
         self.serve_parameters(lambda new, changed: self._controller.reconfigure(new.settings, changed))
 
@@ -121,8 +121,8 @@ class IkNode(ArmNode):
 
     def _on_joint_state(self, message: JointState) -> None:
         messages = [(message.name, message.position)]
-        # The executor hands over one message a turn, so after a long callback a moving arm would seem to be behind.
-        while self._controller.moving and len(messages) < _MOST_AT_ONCE and (queued := take(self._feedback)):
+        # The executor hands over one message a turn, and what comes after it in this turn must see the newest.
+        while len(messages) < _MOST_AT_ONCE and (queued := take(self._feedback)):
             messages.append((queued.name, queued.position))
         self._controller.on_joint_states(messages)
         if self._controller.planning or (self._controller.executor.streaming and not self._ticking):

@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ..control.ports import Waypoint
-from ..control.targets import Status, Target, shortened
+from ..control.targets import LONGEST_DETAIL, Status, Target, shortened
 from ..solver.geometry import Transform, Vector
 from ..solver.sources.sizes import MOST_JOINTS
 
@@ -19,8 +19,6 @@ DUPLICATE_NODE = "duplicate_node"
 
 MODEL_PUBLISHER, MODEL_TOPIC = "arm_model_publisher", "arm_model/robot_description"
 """The package's own robot_state_publisher and its URDF, under names that are not the drivers'."""
-
-_LONGEST_DETAIL = 2000
 
 _LEVELS = {"rejected": DiagnosticStatus.WARN, "aborted": DiagnosticStatus.ERROR}
 
@@ -127,10 +125,10 @@ def status_message(node_name: str, status: Status) -> DiagnosticStatus:
         "target": target_text(status.target),
         "frame_id": shortened(status.target.frame_id),
         "reason": status.reason,
-        "detail": shortened(status.detail, _LONGEST_DETAIL),
+        "detail": shortened(status.detail, LONGEST_DETAIL),
     }
     if status.target.names is not None:
-        values["joint_names"] = shortened(", ".join(status.target.names[:MOST_JOINTS]), _LONGEST_DETAIL)
+        values["joint_names"] = shortened(", ".join(status.target.names[:MOST_JOINTS]), LONGEST_DETAIL)
     if plan := status.plan:
         values |= {
             "posture": plan.solution.posture,

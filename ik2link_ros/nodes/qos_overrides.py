@@ -1,7 +1,6 @@
 """The `qos_overrides.…` parameters that a node was given."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -44,6 +43,8 @@ class QosOverrides:
     def passed_by(self) -> list[str]:
         """Those that are for other topics, as a parent launch hands them to every node. A slip for ours raises."""
         for name in self._unused:
+            from difflib import get_close_matches
+
             topic, _, rest = name.removeprefix(_PREFIX).partition(".")
             role = rest.partition(".")[0]
             ours = [_last_part(end.partition(".")[0]) for end in self._ends if end.endswith(f".{role}")]

@@ -1,23 +1,36 @@
 """From each kind of message to a `Target`."""
 
+import math
+import struct
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from geometry_msgs.msg import PointStamped, PoseStamped
 from nav_msgs.msg import Path
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 
 from ..control.inbox import MOST_POSES
 from ..control.targets import Target
 from .messages import nanoseconds, vector, xyzw
 
+_BYTE_ORDERS = {b"\0\0": ">", b"\0\1": "<"}
+"""By the first two bytes of a message in CDR, which is what every ROS 2 middleware hands over."""
 
-def from_point(message: PointStamped) -> Target:
-    return Target(vector(message.point), message.header.frame_id, nanoseconds(message.header.stamp))
+
+def from_point(cdr: bytes) -> Target:
+    """Of a serialised `PointStamped`. rclpy takes longer to make an object of it than the node takes to solve it."""
+    try:
+        order = _BYTE_ORDERS[cdr[:2]]
+        seconds, nanos, length = struct.unpack_from(f"{order}iII", cdr, 4)
+        point = struct.unpack_from(f"{order}3d", cdr, 4 + (12 + length + 7) // 8 * 8)
+    except (KeyError, struct.error):
+        return Target((math.nan,) * 3)  # so it is refused
+    return Target(point, cdr[16 : 15 + length].decode(errors="replace"), seconds * 1_000_000_000 + nanos)
 
 
-def from_line(message: PointStamped) -> Target:
-    return from_point(message)._replace(straight=True)
+def from_line(cdr: bytes) -> Target:
+    return from_point(cdr)._replace(straight=True)
 
 
 def from_pose(message: PoseStamped) -> Target:
@@ -36,13 +49,22 @@ def from_path(message: Path) -> Target:
     return Target(end, message.header.frame_id, nanoseconds(message.header.stamp), straight=True, poses=poses)
 
 
-TARGETS: dict[str, tuple[type, Callable[[Any], Target]]] = {
-    "target": (PointStamped, from_point),
-    "target_pose": (PoseStamped, from_pose),
-    "target_line": (PointStamped, from_line),
-    "target_path": (Path, from_path),
-    "target_joints": (JointState, from_joints),
+class Reader(NamedTuple):
+    kind: type
+    read: Callable[[Any], Target]
+    raw: bool = False
+    """Whether `read` takes the serialised message."""
+
+    def target(self, message: Any) -> Target:
+        return self.read(serialize_message(message) if self.raw else message)
+
+
+TARGETS = {
+    "target": Reader(PointStamped, from_point, raw=True),
+    "target_pose": Reader(PoseStamped, from_pose),
+    "target_line": Reader(PointStamped, from_line, raw=True),
+    "target_path": Reader(Path, from_path),
+    "target_joints": Reader(JointState, from_joints),
 }
-"""Each topic's type, and how it is read."""
 
 QUESTIONS = {f"check_{topic}": TARGETS[topic] for topic in ("target", "target_pose")}

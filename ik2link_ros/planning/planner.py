@@ -7,7 +7,6 @@ from ..motion.trajectory import Trajectory
 from ..solver import Arm
 from ..solver.results import Joints, Refusal, Solution
 from .direct import plan_direct
-from .line import plan_line
 from .request import MoveRequest, Plan, Workcell
 
 _ROUNDED_TURN = 3e-4
@@ -26,7 +25,12 @@ def plan(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan | Refu
         return _refuse_winding(request.joints, here, arm) or plan_direct(
             request, start, replace(cell, max_joint_move=0)
         )
-    result = (plan_line if request.straight else plan_direct)(request, start, cell)
+    if request.straight:
+        from .line import plan_line
+
+        result = plan_line(request, start, cell)
+    else:
+        result = plan_direct(request, start, cell)
     # Near a singular pose, rounding alone puts a target out of reach, or its solution far off.
     if (isinstance(result, Refusal) or result.largest_move > _SLIGHT) and _is_there(request, arm, here):
         stay = plan_direct(request._replace(solution=Solution(here, arm.posture_at(here))), start, cell)
@@ -51,5 +55,5 @@ def _refuse_winding(q: Joints, here: Joints, arm: Arm) -> Refusal | None:
 def _is_there(request: MoveRequest, arm: Arm, q: Joints) -> bool:
     if request.solution or request.poses:
         return False
-    distance = math.dist(arm.chain.skeleton(q).hand.translation, request.goal.translation)
+    distance = math.dist(arm.hand_at(q), request.goal.translation)
     return distance <= request.rounding and arm.turn_left(q, request.goal) <= _ROUNDED_TURN

@@ -123,6 +123,13 @@ class Arm(ABC):
     @abstractmethod
     def dexterity_at(self, q: Sequence[float]) -> float: ...
 
+    def to_driver(self, q: Sequence[float]) -> Joints:
+        """Joint values of the model, in the terms of this arm's drivers."""
+        return tuple(q)
+
+    def hand_at(self, q: Joints) -> Vector:
+        return self.chain.skeleton(q).hand.translation
+
     def offers(self, goal: Transform, seed: Joints, bounds: Bounds, anchor: Joints | None) -> Iterable[list[Solution]]:
         """Solutions to choose from. A search offers more for as long as the ones before are turned down.
 

@@ -1,11 +1,12 @@
 """From the name of an arm, and its description, to the arm.
 
-The sources and the larger families are imported when they are asked for, so that a simple arm starts fast.
+The sources and the other families are imported when they are asked for, so that two links pay nothing for them.
 """
 
 import math
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from . import inputs
@@ -13,9 +14,6 @@ from .arm import Arm
 from .chain import NO_TOOL, Chain
 from .description import Description
 from .errors import Ik2linkError
-from .families.level_wrist import LevelWrist
-from .families.three_link import ThreeLink
-from .families.turret import Turret
 from .families.two_link import TwoLink
 from .geometry import ORIGIN, Transform, unit
 
@@ -25,7 +23,6 @@ ORIENTATION_TOLERANCE = 0.01
 
 class _Kind(NamedTuple):
     make: Callable[..., Arm]
-    summary: str
     needed: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
 
@@ -37,6 +34,10 @@ def _two_link(l1: float, l2: float, tool: Transform) -> Arm:
     with_tool = _recognised(arm.chain.with_tool(tool), Description())
     with_tool.upright_rpy = arm.upright_rpy
     return with_tool
+
+
+def _family(module: str, name: str) -> Callable[..., Arm]:
+    return lambda **description: getattr(import_module(f".families.{module}", __package__), name)(**description)
 
 
 def _from_urdf(**description: Any) -> Arm:
@@ -68,16 +69,22 @@ def _recognised(chain: Chain, description: Description) -> Arm:
 
 
 _KINDS = {
-    "two_link": _Kind(_two_link, TwoLink.family, ("l1", "l2")),
-    "three_link": _Kind(ThreeLink, ThreeLink.family, ("l1", "l2", "l3"), ("pitch",)),
-    "turret": _Kind(Turret, Turret.family, ("l1", "l2")),
-    "level_wrist": _Kind(LevelWrist, LevelWrist.family, ("l1", "l2", "l3"), ("pitch",)),
-    "urdf": _Kind(_from_urdf, "any chain of joints in a URDF", ("urdf",), ("base_link", "tip_link", "pitch")),
-    "dh": _Kind(_from_dh, "turning joints by DH parameters", ("a", "alpha", "d"), ("theta", "convention", "pitch")),
+    "two_link": _Kind(_two_link, ("l1", "l2")),
+    "three_link": _Kind(_family("three_link", "ThreeLink"), ("l1", "l2", "l3"), ("pitch",)),
+    "turret": _Kind(_family("turret", "Turret"), ("l1", "l2")),
+    "level_wrist": _Kind(_family("level_wrist", "LevelWrist"), ("l1", "l2", "l3"), ("pitch",)),
+    "urdf": _Kind(_from_urdf, ("urdf",), ("base_link", "tip_link", "pitch")),
+    "dh": _Kind(_from_dh, ("a", "alpha", "d"), ("theta", "convention", "pitch")),
 }
 
-BUILT_IN = {name: kind.summary for name, kind in _KINDS.items()}
-"""Each kind of arm that is not in the catalogue, with a line that describes it."""
+
+def built_in_kinds() -> dict[str, str]:
+    """Each kind of arm that is not in the catalogue, with a line that describes it."""
+    described = {"urdf": "any chain of joints in a URDF", "dh": "turning joints by DH parameters"}
+    return {
+        name: described.get(name) or make_model(name, **dict.fromkeys(kind.needed, 1.0)).family
+        for name, kind in _KINDS.items()
+    }
 
 
 def catalogue_makers() -> dict[str, str]:
@@ -112,7 +119,7 @@ def make_arm(kind: str, *, orientation: str = "auto", **description: Any) -> Arm
 
 def make_model(kind: str, tool_xyz: Any = None, tool_rpy: Any = None, tool_axis: Any = None, **description: Any) -> Arm:
     """The arm as its geometry has it. Only a pitch that is built in is part of that."""
-    make, _, needed, optional = _look_up(kind)
+    make, needed, optional = _look_up(kind)
     if missing := [name for name in needed if name not in description]:
         raise Ik2linkError(f"a {kind} arm needs {' and '.join(missing)}")
     if extra := [name for name in description if name not in needed + optional]:
@@ -144,7 +151,7 @@ def _look_up(kind: str) -> _Kind:
     if name in _KINDS:
         return _KINDS[name]
     if name in (models := catalogue_makers()):
-        return _Kind(partial(_from_catalogue, name), "a model from the catalogue")
+        return _Kind(partial(_from_catalogue, name))
 
     from difflib import get_close_matches
 

@@ -1,22 +1,20 @@
-"""One executor for each `output`."""
+"""One executor for each `output`. Only the one in use is loaded."""
 
-from ..settings import Settings
-from .action import ActionExecutor
+from importlib import import_module
+from typing import cast
+
 from .base import Executor
-from .goal import GoalExecutor
-from .stop_then_go import StopThenGoExecutor
-from .stream import StreamExecutor
-from .trajectory import TrajectoryExecutor
 
-EXECUTORS: dict[str, type[Executor]] = {
-    "goal": GoalExecutor,
-    "stream": StreamExecutor,
-    "float_array": StreamExecutor,
-    "trajectory": TrajectoryExecutor,
-    "action": ActionExecutor,
+EXECUTORS = {
+    "goal": (".goal", "GoalExecutor"),
+    "stream": (".stream", "StreamExecutor"),
+    "float_array": (".stream", "StreamExecutor"),
+    "trajectory": (".trajectory", "TrajectoryExecutor"),
+    "action": (".action", "ActionExecutor"),
 }
+"""Each output's module and class."""
 
 
-def executor_for(settings: Settings) -> type[Executor]:
-    kind = EXECUTORS[settings.output]
-    return StopThenGoExecutor if kind is ActionExecutor and not settings.action_preempt else kind
+def executor_for(output: str, preempt: bool = True) -> type[Executor]:
+    module, name = (".stop_then_go", "StopThenGoExecutor") if output == "action" and not preempt else EXECUTORS[output]
+    return cast(type[Executor], getattr(import_module(module, __package__), name))

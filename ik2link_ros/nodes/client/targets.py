@@ -45,7 +45,7 @@ class Targets:
         self._has_heard = False
         self._publishers = {
             topic: link.node.create_publisher(kind, link.prefix + topic, messages.perishable_qos(depth=100))
-            for topic, (kind, _) in (TARGETS | QUESTIONS).items()
+            for topic, (kind, *_) in (TARGETS | QUESTIONS).items()
         }
         listen = partial(link.subscribe, DiagnosticStatus)
         listen(f"{link.prefix}target_status", self._on_status, messages.status_qos())
@@ -92,7 +92,7 @@ class Targets:
             self._last_stamp = messages.next_stamp(self._last_stamp, self._node.get_clock().now().nanoseconds)
             messages.set_time(request.message.header.stamp, self._last_stamp)
             request.stamp, request.sent_at = messages.stamp_text(self._last_stamp), time.monotonic()
-            request.coordinates = messages.target_text((TARGETS | QUESTIONS)[request.topic][1](request.message))
+            request.coordinates = messages.target_text((TARGETS | QUESTIONS)[request.topic].target(request.message))
             publisher.publish(request.message)
 
     def _is_taken_by_the_node(self, topic: str) -> bool:

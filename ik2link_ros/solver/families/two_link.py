@@ -120,6 +120,10 @@ class TwoLink(Arm):
             return []
         return [Solution(q, elbow_word(q[1])) for q in bend(self._l1, self._l2, x, y, seed[0])]
 
+    def hand_at(self, q: Joints) -> Vector:
+        upper, fore = q[0], q[0] + q[1]
+        return self._l1 * cos(upper) + self._l2 * cos(fore), self._l1 * sin(upper) + self._l2 * sin(fore), 0.0
+
     def posture_at(self, q: Sequence[float]) -> str:
         return elbow_word(q[1])
 

@@ -1,0 +1,71 @@
+"""How the node reads its two busiest topics. It runs in this process, so that a test decides when it has a turn."""
+
+import math
+import os
+import struct
+from contextlib import ExitStack
+
+import pytest
+import rclpy
+from geometry_msgs.msg import Point, PointStamped
+from hypothesis import given
+from hypothesis import strategies as st
+from rclpy.serialization import serialize_message
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import JointState
+
+from ik2link_ros.config.sources import read_assignment
+from ik2link_ros.nodes.ik_node import IkNode
+from ik2link_ros.nodes.target_messages import from_point
+
+from graph import LINKS, PATIENCE, joints
+
+FLOATS = st.floats(allow_nan=False)
+FRAMES = st.text(st.characters(min_codepoint=1, blacklist_categories=["Cs"]))
+
+
+@given(st.tuples(FLOATS, FLOATS, FLOATS), FRAMES, st.integers(-(2**31), 2**31 - 1), st.integers(0, 2**32 - 1))
+def test_a_point_is_read_as_ros_wrote_it(position, frame, seconds, nanos):
+    message = PointStamped(point=Point(**dict(zip("xyz", position))))
+    message.header.frame_id, message.header.stamp.sec, message.header.stamp.nanosec = frame, seconds, nanos
+    assert from_point(serialize_message(message))[:3] == (position, frame, seconds * 10**9 + nanos)
+
+
+def test_a_point_from_a_big_endian_host():
+    cdr = bytes(4) + struct.pack(">iII6s6x3d", 7, 8, 6, b"world", 0.3, 0.1, -2.0)
+    assert from_point(cdr)[:3] == ((0.3, 0.1, -2.0), "world", 7_000_000_008)
+
+
+def test_bytes_that_are_no_point_are_refused(graph):
+    commands = graph.listen(JointState, "joint_commands")
+    graph.start_arm(**LINKS)
+    whole = serialize_message(PointStamped(point=Point(x=0.3, y=0.1)))
+    assert all(math.isnan(from_point(cdr).position[0]) for cdr in (b"", whole[:-1], b"\0\7" + whole[2:]))
+    graph.publisher(PointStamped, "target").publish(whole[:-8])
+    assert graph.outcome("0.000000000").reason == "invalid_target" and not commands
+
+
+@pytest.mark.parametrize("elbow", [-1.0, 1.0])
+def test_a_target_is_decided_on_the_newest_of_the_partial_messages_that_wait(elbow):
+    with ExitStack() as stack:
+        rclpy.init(
+            args=["--ros-args", "-r", f"__ns:=/reading_{os.getpid()}"], signal_handler_options=SignalHandlerOptions.NO
+        )
+        stack.callback(rclpy.shutdown)
+        node = IkNode([read_assignment(f"{name}:={value}") for name, value in LINKS.items()])
+        stack.callback(node.destroy_node)
+        executor, commands = node.executor_class(), []
+        executor.add_node(node)
+        node.create_subscription(JointState, "joint_commands", commands.append, 10)
+        shoulders, elbows = (node.create_publisher(JointState, "joint_states", 10) for _ in range(2))
+        targets = node.create_publisher(PointStamped, "target", 10)
+
+        # Within one process, a message is in its reader's queue when `publish` returns.
+        for value in (-elbow, -elbow, -elbow, elbow):
+            elbows.publish(joints(value, names=["elbow"]))
+            shoulders.publish(joints(0.3, names=["shoulder"]))
+        targets.publish(PointStamped(point=Point(x=0.3, y=0.1)))
+        for _ in range(round(PATIENCE / 0.1)):
+            if not commands:
+                executor.spin_once(0.1)
+        assert commands[0].position[1] == pytest.approx(elbow * 2.2300, abs=1e-4)
