@@ -5,11 +5,15 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 
+import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
 
+from ik2link_ros.nodes.messages import nanoseconds
+from ik2link_ros.nodes.quick_executor import take
 from ik2link_ros.solver import make_arm
 from scripts.processes import Process, node_command
 
@@ -19,39 +23,40 @@ RATE, SECONDS = 500, 10
 
 
 def rows() -> Iterator[Row]:
-    """Both nodes hear the same messages. The drivers creep, so that a move lasts for the whole measurement."""
+    """Both nodes hear the same messages, from drivers that follow a slow trajectory of the first joint."""
     names = make_arm("gp7").joint_names
+    ours = node_command("ik_node", "/", "-r", "joint_commands:=way", arm="gp7", output="trajectory", speed_scale=0.2)
     with ExitStack() as stack:
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         stack.callback(rclpy.shutdown)
-        commands = node_command("ik_node", "/", arm="gp7"), [sys.executable, "-m", f"{__package__}.echo_node"]
-        processes = [Process(stack, command, 120) for command in commands]
-        node, statuses = rclpy.create_node("drivers"), list[DiagnosticStatus]()
-        node.create_subscription(JointState, "joint_commands", lambda _: None, 1)
-        node.create_subscription(DiagnosticStatus, "target_status", statuses.append, 10)
-        feedback, targets = (
-            node.create_publisher(JointState, topic, 10) for topic in ("joint_states", "target_joints")
-        )
+        processes = [Process(stack, it, 120) for it in (ours, [sys.executable, "-m", f"{__package__}.echo_node"])]
+        node = rclpy.create_node("drivers")
+        commands = node.create_subscription(JointTrajectory, "way", lambda _: None, 1)
+        statuses = node.create_subscription(DiagnosticStatus, "target_status", lambda _: None, 10)
+        feedback, targets = (node.create_publisher(JointState, it, 10) for it in ("joint_states", "target_joints"))
         for process in processes:
             process.await_ready()
         state = JointState(name=names, position=[0.0] * 6, velocity=[0.0] * 6, effort=[0.0] * 6)
 
-        def load(seconds: float, speed: float = 0.0) -> list[float]:
+        def load(seconds: float) -> list[float]:
             """Each node's processor time a second."""
             start, before = time.perf_counter(), [process.processor_time() for process in processes]
+            way = np.array([[start], state.position[:1]])
             for count in range(round(seconds * RATE)):
                 time.sleep(max(start + count / RATE - time.perf_counter(), 0.0))
-                state.position[0] += speed / RATE
+                now = time.perf_counter()
+                if command := take(commands):
+                    points = ((now + nanoseconds(it.time_from_start) * 1e-9, it.positions[0]) for it in command.points)
+                    way = np.transpose([(now, state.position[0]), *points])
+                state.position[0] = np.interp(now, *way)
                 feedback.publish(state)
             return [(process.processor_time() - then) / seconds for process, then in zip(processes, before)]
 
         load(3)
         assert feedback.get_subscription_count() == 2, "a node does not hear the feedback"
         at_rest = load(SECONDS)
-        targets.publish(JointState(name=names[:1], position=[0.2 * SECONDS]))
-        moving = load(SECONDS, speed=0.1)
-        for _ in range(5):
-            rclpy.spin_once(node, timeout_sec=0.1)
-        assert [status.message for status in statuses] == ["accepted"], "the move was not under way"
-    for when, (ours, theirs) in ("at rest", at_rest), ("in a move", moving):
-        yield Row(f"a second of {RATE} Hz feedback from a GP7, {when}", ours, "bare subscriber", theirs, 0.6)
+        targets.publish(JointState(name=names[:1], position=[2.5]))
+        moving = load(SECONDS)
+        assert take(statuses).message == "accepted" and not take(statuses), "the move did not last"
+    for when, (mine, theirs) in ("at rest", at_rest), ("on a trajectory", moving):
+        yield Row(f"a second of {RATE} Hz feedback from a GP7, {when}", mine, "bare subscriber", theirs, 0.6)

@@ -12,6 +12,9 @@ from .turns import TurnCounter
 STILL_TIME = 0.25
 """Seconds without a joint moving, after which the arm is at rest."""
 
+SAMPLING = 0.008
+"""Seconds. To follow a move on faster feedback than this costs time, and says no more."""
+
 _BACKLOG_TIME = 0.1
 """Seconds that it may take for the messages that queued up during a hold-up of this process to come through."""
 

@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
-from ..planning.checks import farthest_move
 from ..planning.request import MoveRequest, Plan
 from ..solver import Ik2linkError
 from ..solver.geometry import Transform
 from ..solver.results import Joints, Refusal
+from .active import ActiveMove
 from .arm_state import ArmState
+from .backlog import Backlog
 from .blockage import brake_if_blocked
 from .executors import executor_for
-from .inbox import Goal, TransformQueue, read_goal, refuse_stale
+from .gate import Gate, refuse_override
+from .inbox import Goal, read_goal, refuse_stale
 from .joint_targets import JointGoal
 from .last_goal import LastGoal
 from .markers import Marker
@@ -42,19 +43,6 @@ _SLOWEST = 0.01
 _BAD_MARKER = "a marker on ~/obstacles"
 
 
-class _Move(NamedTuple):
-    status: Status
-    request: MoveRequest
-    plan: Plan
-    settings: Settings
-    origin: Joints
-    blocked: Refusal | None = None
-    """Set while the arm has no way on, until one is planned. It says why."""
-
-    def same_request(self, _: Joints) -> MoveRequest:
-        return self.request._replace(solution=self.plan.solution, origin=self.origin)
-
-
 class Controller:
     """Call `on_…` as messages come, `watch` always, `work` for `planning` or `questions`, `tick` for a stream."""
 
@@ -70,25 +58,20 @@ class Controller:
         self._report = report
         self.state = ArmState(settings, clock, drivers.feedback_topic)
         self.executor = executor_for(settings.output, settings.action_preempt)(settings, self.state, clock, drivers)
-        self.stopped_by = "start_stopped" if settings.start_stopped else ""
-        self.rival: Refusal | None = None
-        """Set while another node commands these joints."""
+        self.gate = Gate(settings, self.state)
         self.reasons: Counter[str] = Counter()
         self.room = Room(clock, frame_tree)
         self.questions = Questions(self._begin_question, clock, frame_tree is not None)
         self._pacer = Pacer(self.executor, self.state, clock)
-        self._unplaced = TransformQueue()
-        self._next: tuple[Target, Goal | JointGoal] | None = None
-        """The newest target, while another is being planned."""
-        self._pending: PendingMove | None = None
-        self._active: _Move | None = None
+        self._backlog = Backlog(self._reject)
+        self._active: ActiveMove | None = None
         self._stalls: StallWatch | None = None
         self._last_goal = LastGoal()
         self._called_at, self._period = clock.steady(), IDLE_PERIOD
 
     @property
     def planning(self) -> bool:
-        return self._pending is not None or self._next is not None or self._is_blocked()
+        return self._backlog.pending is not None or self._backlog.newest is not None or self._is_blocked()
 
     @property
     def plan(self) -> Plan | None:
@@ -101,17 +84,19 @@ class Controller:
 
     @property
     def busy(self) -> bool:
-        return self._active is not None or self.executor.busy or self.planning or bool(self._unplaced)
+        return self._active is not None or self.executor.busy or self.planning or bool(self._backlog.unplaced)
 
     def on_target(self, target: Target, deadline: float | None = None) -> None:
         """A target that has waited for its transform comes again with its deadline."""
         now = self._look_around()
         goal = read_goal(target, self.settings, self._clock, self._tree, self._hand)
         if isinstance(goal, Refusal):
-            may_wait = goal.reason == "unknown_frame" and self._tree is not None and not self._closed()
-            if not (may_wait and self._unplaced.add(target, now, deadline)):
+            may_wait = (
+                goal.reason == "unknown_frame" and self._tree is not None and not self.gate.refusal(self.settings)
+            )
+            if not (may_wait and self._backlog.add_unplaced(target, now, deadline)):
                 self._reject(target, goal)
-        elif closed := self._closed():
+        elif closed := self.gate.refusal(self.settings):
             self._reject(target, closed)
         else:
             self._enqueue(target, goal)
@@ -138,9 +123,9 @@ class Controller:
             goal = self._active.plan.solution.q
             if executor.finished and max(settings.gaps(self.state.measured, goal)) <= settings.goal_tolerance:
                 self._end("reached", detail="the arm is on the target")
-            elif stall := self._stalls.update(executor.expected or goal, goal, settings):
+            elif self._stalls.is_due and (stall := self._stalls.update(executor.expected or goal, goal, settings)):
                 self._fault(self._unheard() or stall)
-            elif executor.needs_plan and not self._pending:
+            elif executor.needs_plan and not self._backlog.pending:
                 self._plan_next()
 
     def on_obstacles(self, markers: Iterable[Marker]) -> None:
@@ -157,17 +142,17 @@ class Controller:
         self.settings = self.executor.settings = replace(self.settings, override=share)
         if self.settings.paced and self._active:
             self._take_up(self._active)
-        elif overridden := self._overridden():
+        elif overridden := refuse_override(self.settings):
             self._break_off(overridden)
 
     def on_rival(self, rival: Refusal | None) -> None:
         """Gives way to another node that commands these joints, or takes targets again once it has gone."""
-        if rival and not self.rival:
+        if rival and not self.gate.rival:
             if self.executor.running:
                 self.executor.halt(insist=False)
             self._end("aborted", *rival)
-            self._reject_all(rival)
-        self.rival = rival
+            self._backlog.reject_all(rival)
+        self.gate.rival = rival
 
     def tick(self) -> None:
         self._look_around()
@@ -177,8 +162,8 @@ class Controller:
     def work(self) -> None:
         """Plans for a moment."""
         self._look_around()
-        if self._pending:
-            self._advance(self._pending)
+        if self._backlog.pending:
+            self._advance(self._backlog.pending)
         elif self.planning:
             self._plan_next()
         elif self.questions:
@@ -190,7 +175,7 @@ class Controller:
         self._period = WATCH_PERIOD if self.busy else IDLE_PERIOD
         if self.room.age(self.settings):
             self._heed_room()
-        for target, deadline in self._unplaced.take_all():
+        for target, deadline in self._backlog.take_unplaced():
             self.on_target(target, deadline)
         if self.state.is_catching_up():
             return
@@ -210,10 +195,10 @@ class Controller:
     def stop(self, by: str) -> Refusal | None:
         """Halts the arm, and refuses targets until `resume`. Gives the reason if the arm could not be halted."""
         self._look_around()
-        self.stopped_by = by
-        failure = self.rival or self.executor.halt(insist=True)
+        stopped = self.gate.close(by)
+        failure = self.gate.rival or self.executor.halt(insist=True)
         self._end("aborted", "stopped", f"stopped by {by}" + (f"; {failure.detail}" if failure else ""))
-        self._reject_all(self._stopped())
+        self._backlog.reject_all(stopped)
         return failure
 
     def cancel(self) -> Refusal | None:
@@ -225,7 +210,7 @@ class Controller:
         """Gives the reason if the node stays stopped."""
         if fault := self.room.fault:
             return f"{fault}; replace or delete it first"
-        self.stopped_by = ""
+        self.gate.stopped_by = ""
         return ""
 
     def reconfigure(self, settings: Settings, changed: Sequence[str]) -> None:
@@ -265,7 +250,7 @@ class Controller:
                     self._end("aborted", *blockage.refusal)
                 else:
                     self._block(self._active, blockage.refusal)
-        if self.room.fault and not self.stopped_by.startswith(_BAD_MARKER):
+        if self.room.fault and not self.gate.stopped_by.startswith(_BAD_MARKER):
             self.stop(f"{_BAD_MARKER} ({self.room.fault})")
 
     def _is_blocked(self) -> bool:
@@ -275,22 +260,10 @@ class Controller:
         """Whether the arm has been given less than the whole way of its move."""
         return self._pacer.paused or self._is_blocked()
 
-    def _closed(self) -> Refusal | None:
-        """Why no target is taken now, if none is."""
-        if self.rival or not self.stopped_by:
-            return self.rival or self._overridden()
-        lost = self.settings.open_loop and self.state.commanded is None and self.stopped_by != "start_stopped"
-        return position if lost and isinstance(position := self.state.position(), Refusal) else self._stopped()
-
-    def _overridden(self) -> Refusal | None:
-        if self.settings.paced or (share := self.settings.override) == 1.0:
-            return None
-        return Refusal("stopped", f"~/speed_override is {share:g}, and output 'goal' cannot be slowed; send 1")
-
     def _break_off(self, why: Refusal) -> Refusal | None:
         failure = self.executor.halt(insist=True) if self._active else None
         self._end("aborted", why.reason, why.detail + (f"; {failure.detail}" if failure else ""))
-        self._reject_all(why)
+        self._backlog.reject_all(why)
         return failure
 
     def _begin_question(self, target: Target) -> PendingMove | Refusal:
@@ -298,57 +271,41 @@ class Controller:
         if isinstance(goal, Refusal):
             return goal
         request_from = partial(self._request, goal, target.straight)
-        return self._closed() or PendingMove(target, request_from, self.state, self.executor, self._clock, True)
+        return self.gate.refusal(self.settings) or PendingMove(
+            target, request_from, self.state, self.executor, self._clock, True
+        )
 
     def _enqueue(self, target: Target, goal: Goal | JointGoal) -> None:
-        if self._next:
-            self._reject(self._next[0], Refusal("stale_target", "a newer target came while it waited to be planned"))
-        self._next = target, goal
-        if not self._pending:
+        self._backlog.add(target, goal)
+        if not self._backlog.pending:
             self._plan_next()
-        if self._unplaced and (self.planning or (self._active and self._active.status.target is target)):
-            self._reject_unplaced(Refusal("stale_target", "a newer target came while it waited for its transform"))
+        if self._backlog.unplaced and (self.planning or (self._active and self._active.status.target is target)):
+            self._backlog.reject_unplaced(
+                Refusal("stale_target", "a newer target came while it waited for its transform")
+            )
 
     def _plan_next(self) -> None:
         target: Target | None = None
         request_from: Callable[[Joints], MoveRequest]
-        if self._next:
-            (target, goal), self._next = self._next, None
+        if self._backlog.newest:
+            (target, goal), self._backlog.newest = self._backlog.newest, None
             request_from = partial(self._request, goal, target.straight)
-            if self._carry_on(target, request_from):
-                return
+            if (move := self._active) and (left := move.remainder_for(request_from, self.executor)):
+                return self._accept(target, move.request, *left)
         elif (move := self._active) and self.executor.needs_plan and move.request.poses and not move.blocked:
             return self._take_up(move)  # a path must not begin again
         elif move and (self.executor.needs_plan or move.blocked):
             request_from = move.same_request
         else:
             return
-        self._pending = PendingMove(target, request_from, self.state, self.executor, self._clock)
-        self._advance(self._pending)
-
-    def _carry_on(self, target: Target, request_from: Callable[[Joints], MoveRequest]) -> bool:
-        """A target that repeats the one that the arm is running to takes over its trajectory."""
-        move, executor = self._active, self.executor
-        if not (move and executor.running and move.settings.has_parameters_of(self.settings)):
-            return False
-        if executor.needs_plan or move.blocked:
-            return False
-        trajectory, time = executor.next_start(0.0)
-        here, q = trajectory.position(time), move.plan.solution.q
-        if not request_from(here).asks_the_same(move.request):
-            return False
-        # An executor that waits for the arm has only its braking in hand.
-        left = trajectory.after(time) if trajectory.end == q else move.plan.trajectory
-        assert left is not None
-        plan = Plan(move.plan.solution, left, farthest_move(here, left.path()).distance, note=move.plan.note)
-        self._accept(target, move.request, plan, here)
-        return True
+        self._backlog.pending = PendingMove(target, request_from, self.state, self.executor, self._clock)
+        self._advance(self._backlog.pending)
 
     def _advance(self, pending: PendingMove) -> None:
         target, result = pending.target, pending.advance()
         if result is None:
             return
-        self._pending = None
+        self._backlog.pending = None
         if target and isinstance(result, Plan):
             result = refuse_stale("target", target.stamp, self.settings, self._clock) or result
         if isinstance(result, Plan):
@@ -379,7 +336,7 @@ class Controller:
         elif unheard:
             self._end("aborted", *unheard)
 
-    def _take_up(self, move: _Move) -> None:
+    def _take_up(self, move: ActiveMove) -> None:
         if move.blocked:
             return  # its next plan heeds the override
         if self._pacer.paused:
@@ -387,7 +344,7 @@ class Controller:
         if why := self._pacer.take_up():
             self._block(move, why)
 
-    def _block(self, move: _Move, why: Refusal) -> None:
+    def _block(self, move: ActiveMove, why: Refusal) -> None:
         """Has the move planned again, where that can give another way to the same end."""
         if why.reason == "path_blocked":
             has_another = self.settings.detours and not move.request.straight
@@ -411,7 +368,7 @@ class Controller:
             self._tell(self._active.status._replace(outcome="superseded", detail="a newer target took its place"))
         request = self._last_goal.remember(request, plan.solution.q, self.settings)
         status = accepted(target, plan, self.settings.arm, request.left_out)
-        self._active = _Move(status, request, plan, self.settings, origin)
+        self._active = ActiveMove(status, request, plan, self.settings, origin)
         self._tell(status)
 
     def _watch_stalls(self) -> None:
@@ -419,9 +376,6 @@ class Controller:
 
     def _unheard(self) -> Refusal | None:
         return None if self._drivers.listening() else Refusal("stalled", self._drivers.why_unheard())
-
-    def _stopped(self) -> Refusal:
-        return Refusal("stopped", f"the node was stopped by {self.stopped_by}; call its ~/resume service")
 
     def _fault(self, fault: Refusal) -> None:
         if self._active is None:
@@ -434,35 +388,16 @@ class Controller:
 
     def _latch(self, fault: Refusal) -> None:
         if self.settings.paced:
-            self.stopped_by = f"a fault ({fault.reason}: {fault.detail})"
-            self._reject_all(self._stopped())
+            self._backlog.reject_all(self.gate.close(f"a fault ({fault.reason}: {fault.detail})"))
         else:
-            self._reject_planned(fault)
+            self._backlog.reject_placed(fault)
 
     def _end(self, outcome: str, reason: str = "", detail: str = "") -> None:
-        if self._pending and self._pending.target is None:
-            self._pending.cancel()
-            self._pending = None
+        self._backlog.drop_replanning()
         if self._active:
             ended, self._active, self._stalls = self._active, None, None
             detail += (ended.request.left_out + ended.plan.note) * (outcome == "reached")
             self._tell(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
-
-    def _reject_planned(self, refusal: Refusal) -> None:
-        pending, waiting, self._pending, self._next = self._pending, self._next, None, None
-        if pending:
-            pending.cancel()
-        for target in (pending and pending.target, waiting and waiting[0]):
-            if target:
-                self._reject(target, refusal)
-
-    def _reject_all(self, refusal: Refusal) -> None:
-        self._reject_planned(refusal)
-        self._reject_unplaced(refusal)
-
-    def _reject_unplaced(self, refusal: Refusal) -> None:
-        for target, _ in self._unplaced.take_all():
-            self._reject(target, refusal)
 
     def _reject(self, target: Target, refusal: Refusal) -> None:
         self._tell(Status(target, "rejected", *refusal))

@@ -1,7 +1,7 @@
 """From a target as it was sent to a goal in the base frame."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -15,10 +15,7 @@ from .ports import Clock, FrameTree
 from .settings import Settings
 from .targets import Target
 
-FRAME_WAIT = 0.5
-"""Seconds that a target may wait for its transform, which often arrives a little after it."""
-
-MOST_WAITING, MOST_POSES = 100, 1000
+MOST_POSES = 1000
 
 
 class Goal(NamedTuple):
@@ -130,26 +127,3 @@ def refuse_stale(what: str, stamp: int, settings: Settings, clock: Clock) -> Ref
         f"{what} is {when}, past target_timeout {settings.target_timeout:g} s; "
         "check that its sender shares this node's clock and use_sim_time",
     )
-
-
-class TransformQueue:
-    """Targets whose transform has not arrived, oldest first."""
-
-    def __init__(self) -> None:
-        self._deadlines: list[tuple[Target, float]] = []
-
-    def __bool__(self) -> bool:
-        return bool(self._deadlines)
-
-    def add(self, target: Target, now: float, deadline: float | None) -> bool:
-        """False if the queue is full, or the target has waited long enough."""
-        deadline = now + FRAME_WAIT if deadline is None else deadline
-        if now >= deadline or len(self._deadlines) >= MOST_WAITING:
-            return False
-        self._deadlines.append((target, deadline))
-        return True
-
-    def take_all(self) -> Iterator[tuple[Target, float]]:
-        """Empties the queue, and gives each target with its deadline."""
-        waiting, self._deadlines = self._deadlines, []
-        return iter(waiting)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..planning.request import Plan
 from ..solver.results import Refusal
-from .inbox import FRAME_WAIT
+from .backlog import FRAME_WAIT
 from .pending import PendingMove
 from .ports import Clock
 from .targets import Status, Target, accepted

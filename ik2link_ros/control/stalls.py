@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ..solver.results import Joints, Refusal
-from .arm_state import ArmState
+from .arm_state import SAMPLING, ArmState
 from .settings import Settings
 
 _HUNTING = 3.0
@@ -21,12 +21,17 @@ class StallWatch:
         self._state = state
         self._on_track_at = [now] * len(state.measured)
         self._expected, self._nearest, self._nearer_at = state.measured, math.inf, now
+        self._judged_at = -math.inf
+
+    @property
+    def is_due(self) -> bool:
+        return self._state.received_at - self._judged_at >= SAMPLING
 
     def update(self, expected: Joints, goal: Joints, settings: Settings) -> Refusal | None:
         """Judges up to the time of the latest feedback, so that silence is never taken for a stall."""
         state, timeout = self._state, settings.stall_timeout
         now, gaps = state.received_at, settings.gaps(state.measured, expected)
-        short = [gap > settings.goal_tolerance for gap in gaps]
+        self._judged_at, short = now, [gap > settings.goal_tolerance for gap in gaps]
         self._on_track_at = [then if off else now for off, then in zip(short, self._on_track_at)]
         if expected != self._expected or sum(gaps) < self._nearest - max(settings.noise):
             self._expected, self._nearest, self._nearer_at = expected, sum(gaps), now

@@ -61,12 +61,12 @@ class Reports:
     def diagnose(self, controller: Controller, unheard: str) -> None:
         """`unheard` says why no driver is listening, if none is."""
         position, age = controller.state.position(), time.monotonic() - controller.state.received_at
-        state = "stopped" if controller.stopped_by else "moving" if controller.moving else "idle"
+        state = "stopped" if controller.gate.stopped_by else "moving" if controller.moving else "idle"
         level, message = DiagnosticStatus.OK, state
-        if isinstance(trouble := controller.rival or position, Refusal):
+        if isinstance(trouble := controller.gate.rival or position, Refusal):
             level, message = DiagnosticStatus.ERROR, f"{trouble.reason}: {trouble.detail}"
-        elif controller.stopped_by:
-            level, message = DiagnosticStatus.WARN, f"stopped by {controller.stopped_by}"
+        elif controller.gate.stopped_by:
+            level, message = DiagnosticStatus.WARN, f"stopped by {controller.gate.stopped_by}"
         elif unheard:
             level, message = DiagnosticStatus.WARN, unheard
         arm = controller.settings.arm

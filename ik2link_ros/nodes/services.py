@@ -35,7 +35,7 @@ class Services:
             answer.set_result(Trigger.Response(success=status.outcome == "accepted", message=message))
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        was_stopped, failure = self._controller.stopped_by == "~/stop", self._controller.stop("~/stop")
+        was_stopped, failure = self._controller.gate.stopped_by == "~/stop", self._controller.stop("~/stop")
         response.success = failure is None
         response.message = failure.detail if failure else "stopping; targets are refused until ~/resume"
         self._after()

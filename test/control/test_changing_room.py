@@ -82,7 +82,7 @@ def test_a_box_on_the_target_ends_the_move():
     rig = under_way(detours=True)
     rig.mark(cube(1.6))
     assert rig.settle().reason == "path_blocked" and "at the target" in rig.statuses[-1].detail
-    assert not rig.controller.stopped_by
+    assert not rig.controller.gate.stopped_by
 
 
 def test_a_line_is_not_bent_round_a_box():
@@ -213,7 +213,7 @@ def test_a_marker_may_be_a_little_ahead_of_tf(ahead, stopped):
     rig = Rig(at=START, tree=(cart := Cart()))
     cart.stamp = 5 * SECOND
     rig.mark(Marker("cart", frame_id="cart", scale=(0.1,) * 3, stamp=round((5 + ahead) * SECOND)))
-    assert bool(rig.controller.stopped_by) == stopped
+    assert bool(rig.controller.gate.stopped_by) == stopped
 
 
 def test_an_obstacle_past_the_limit_is_not_dropped_in_silence():

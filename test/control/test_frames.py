@@ -7,7 +7,7 @@ import yaml
 from solver.reference import joint, shared_file
 
 from ik2link_ros.config.configuration import Configuration
-from ik2link_ros.control.inbox import MOST_WAITING
+from ik2link_ros.control.backlog import MOST_WAITING
 from ik2link_ros.solver.geometry import Transform
 
 import arms

@@ -146,7 +146,7 @@ def test_an_arm_that_stops_short_is_held_there():
     assert (ended.outcome, ended.reason) == ("aborted", "stalled")
     assert "elbow" in ended.detail
     assert rig.commands[-1] == rig.q
-    assert not rig.controller.stopped_by
+    assert not rig.controller.gate.stopped_by
 
 
 def test_new_targets_do_not_restart_the_stall_clock():

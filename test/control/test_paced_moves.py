@@ -172,7 +172,7 @@ def test_lost_feedback_is_not_a_stall_and_the_move_does_not_come_back(output):
     rig.run(3)
     assert rig.outcomes() == ["accepted", "aborted stale_feedback"]
     assert (len(rig.commands), len(rig.plans)) == sent
-    assert bool(rig.controller.stopped_by) == (output != "goal")
+    assert bool(rig.controller.gate.stopped_by) == (output != "goal")
 
 
 @pytest.mark.parametrize("stopped", [False, True])

@@ -12,7 +12,7 @@ from ...planning.checks import refuse_path
 from ...planning.request import Plan
 from ...planning.stop import plan_stop
 from ...solver.results import Joints, Refusal
-from ..arm_state import STILL_TIME, ArmState
+from ..arm_state import SAMPLING, STILL_TIME, ArmState
 from ..ports import Clock, Drivers, Waypoint
 from ..settings import Settings
 from .base import Start
@@ -20,9 +20,6 @@ from .paced import PacedExecutor
 from .progress import LagMeter, Progress
 from .rest import MOST_SAG
 from .waypoints import FINE, joining_waypoints, resting_waypoint, waypoints
-
-_SAMPLING = 0.008
-"""Seconds. Faster feedback than this costs time, and says no more."""
 
 _LATE = 0.02
 """Seconds by which the drivers may have passed the start of a plan that was made in the callback."""
@@ -90,7 +87,7 @@ class TrajectoryExecutor(PacedExecutor):
         watching = self.running or self._brakes_at is not None
         if not self.running:
             self._rest.update(self._followed)
-        if not watching or self._state.received_at - self._sampled_at < _SAMPLING:
+        if not watching or self._state.received_at - self._sampled_at < SAMPLING:
             return None
         self._sampled_at = self._state.received_at
         self._motion_clock.update()
