@@ -1,7 +1,5 @@
 """`hand_pose` and `planned_path`: where the hand is, and where it is to go. Each costs only while something listens."""
 
-from typing import Any
-
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.qos import QoSProfile
@@ -13,6 +11,7 @@ from ..planning.request import Plan
 from ..solver.results import Joints, Refusal
 from .arm_node import ArmNode
 from .messages import set_pose
+from .timers import OnDemandTimer
 
 _MOST_POSES = 48
 _HAND_RATE = 50.0
@@ -23,21 +22,20 @@ class HandTopics:
         self._node, self._controller = node, controller
         self._hands = node.publisher(PoseStamped, "hand_pose", QoSProfile(depth=1))
         self._paths = node.publisher(Path, "planned_path", QoSProfile(depth=1))
-        self._timer: Any = None
+        self._timer = OnDemandTimer(lambda: node.steady_timer(1.0 / _HAND_RATE, self._show_hand))
         self._shown: Plan | None = None
         self._listeners = 0
 
     def watch(self) -> None:
-        if not self._timer and self._hands.get_subscription_count():
-            self._timer = self._node.steady_timer(1.0 / _HAND_RATE, self._show_hand)
+        if self._hands.get_subscription_count():
+            self._timer.start()
         plan, before, self._listeners = self._controller.plan, self._listeners, self._paths.get_subscription_count()
         if self._listeners and (plan is not self._shown or (plan and self._listeners > before)):
             self._show_path(plan)
 
     def _show_hand(self) -> None:
         if not self._hands.get_subscription_count():
-            self._node.destroy_timer(self._timer)
-            self._timer = None
+            self._timer.stop()
         elif not isinstance(q := self._controller.state.position(), Refusal):
             self._hands.publish(self._pose(self._header(), q))
 

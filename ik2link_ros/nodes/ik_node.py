@@ -13,6 +13,7 @@ from std_msgs.msg import Float64
 
 from ..config.sources import Source
 from ..control.controller import IDLE_PERIOD, WATCH_PERIOD, Controller
+from ..control.pending import SLICE
 from ..control.ports import FrameTree
 from ..control.questions import MOST_QUESTIONS
 from ..control.targets import Status, Target
@@ -27,6 +28,7 @@ from .reports import Reports
 from .room_topics import RoomTopics
 from .services import Services
 from .target_messages import QUESTIONS, TARGETS
+from .timers import OnDemandTimer
 
 _MOST_AT_ONCE = 50
 
@@ -80,9 +82,9 @@ class IkNode(ArmNode):
         self._claim = Claim(self, self._drivers.command_topic, self._on_rival)
 
         self._watch_timer = self.steady_timer(IDLE_PERIOD, self._on_watch)
-        self._tick_timer: Any = None
-        self._work_timer: Any = None
-        self._watching = self._ticking = self._has_warned = False
+        self._tick_timer = OnDemandTimer(lambda: self.create_timer(1.0 / settings.rate, self._on_tick))
+        self._work_timer = OnDemandTimer(lambda: self.steady_timer(SLICE, self._on_work))
+        self._watching = self._has_warned = False
         self._diagnose_at = time.monotonic() + 1.0
 
         self._reports.greet_clients()
@@ -98,8 +100,7 @@ class IkNode(ArmNode):
         """Brings a moving arm to rest, by the steady clock, since simulated time may have ended already."""
         controller, self._triggers.ending = self._controller, True
         self._clocks.run_by_steady_clock()
-        if self._tick_timer:
-            self._tick_timer.cancel()
+        self._tick_timer.stop()
         if controller.busy:
             controller.stop("the node's shutdown")
         due = time.monotonic()
@@ -125,7 +126,7 @@ class IkNode(ArmNode):
         while len(messages) < _MOST_AT_ONCE and (queued := take(self._feedback)):
             messages.append((queued.name, queued.position))
         self._controller.on_joint_states(messages)
-        if self._controller.planning or (self._controller.executor.streaming and not self._ticking):
+        if self._controller.planning or (self._controller.executor.streaming and not self._tick_timer.running):
             self._start_timers()
 
     def _on_target(self, read: Callable[[Any], Target], message: Any) -> None:
@@ -166,25 +167,20 @@ class IkNode(ArmNode):
     def _on_tick(self) -> None:
         self._controller.tick()
         if not self._controller.executor.streaming:
-            self._ticking = False
-            self._tick_timer.cancel()
+            self._tick_timer.stop()
 
     def _on_work(self) -> None:
         self._controller.work()
         self._start_timers()
         if not (self._controller.planning or self._controller.questions):
-            self.destroy_timer(self._work_timer)
-            self._work_timer = None
+            self._work_timer.stop()
 
     def _start_timers(self) -> None:
-        """A timer costs every message some time, so each is made when it is first needed."""
         controller = self._controller
         if not self._watching and controller.busy:
             self._watching, self._watch_timer.timer_period_ns = True, round(WATCH_PERIOD * 1e9)
             self._watch_timer.reset()
-        if not self._ticking and controller.executor.streaming and not self._triggers.ending:
-            self._ticking = True
-            self._tick_timer = self._tick_timer or self.create_timer(1.0 / controller.settings.rate, self._on_tick)
-            self._tick_timer.reset()
-        if not self._work_timer and (controller.planning or controller.questions):
-            self._work_timer = self.steady_timer(0.001, self._on_work)
+        if controller.executor.streaming and not self._triggers.ending:
+            self._tick_timer.start()
+        if controller.planning or controller.questions:
+            self._work_timer.start()

@@ -36,7 +36,7 @@ class QuickOnly(ReentrantCallbackGroup):
 class QuickExecutor(SingleThreadedExecutor):
     """Calls the callbacks of one node directly. rclpy gets a turn each second, to log any QoS that does not fit.
 
-    It waits as `rclpy.wait_for_message` does. Callbacks must be plain functions, and may destroy only their own timer.
+    It waits as `rclpy.wait_for_message` does. Callbacks must be plain functions, and may destroy nothing.
     """
 
     _sizes: tuple[int, ...] = ()

@@ -1,12 +1,14 @@
-"""How the node reads its two busiest topics. It runs in this process, so that a test decides when it has a turn."""
+"""How the node reads its topics. It mostly runs in this process here, so that a test decides when it has a turn."""
 
 import math
 import os
 import struct
+import time
 from contextlib import ExitStack
 
 import pytest
 import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Point, PointStamped
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,27 +47,48 @@ def test_bytes_that_are_no_point_are_refused(graph):
     assert graph.outcome("0.000000000").reason == "invalid_target" and not commands
 
 
-@pytest.mark.parametrize("elbow", [-1.0, 1.0])
-def test_a_target_is_decided_on_the_newest_of_the_partial_messages_that_wait(elbow):
+@pytest.fixture
+def node():
     with ExitStack() as stack:
-        rclpy.init(
-            args=["--ros-args", "-r", f"__ns:=/reading_{os.getpid()}"], signal_handler_options=SignalHandlerOptions.NO
-        )
+        namespace = ["--ros-args", "-r", f"__ns:=/reading_{os.getpid()}"]
+        rclpy.init(args=namespace, signal_handler_options=SignalHandlerOptions.NO)
         stack.callback(rclpy.shutdown)
         node = IkNode([read_assignment(f"{name}:={value}") for name, value in LINKS.items()])
         stack.callback(node.destroy_node)
-        executor, commands = node.executor_class(), []
+        executor = node.executor_class()
         executor.add_node(node)
-        node.create_subscription(JointState, "joint_commands", commands.append, 10)
-        shoulders, elbows = (node.create_publisher(JointState, "joint_states", 10) for _ in range(2))
-        targets = node.create_publisher(PointStamped, "target", 10)
+        yield node
 
-        # Within one process, a message is in its reader's queue when `publish` returns.
-        for value in (-elbow, -elbow, -elbow, elbow):
-            elbows.publish(joints(value, names=["elbow"]))
-            shoulders.publish(joints(0.3, names=["shoulder"]))
-        targets.publish(PointStamped(point=Point(x=0.3, y=0.1)))
-        for _ in range(round(PATIENCE / 0.1)):
-            if not commands:
-                executor.spin_once(0.1)
-        assert commands[0].position[1] == pytest.approx(elbow * 2.2300, abs=1e-4)
+
+def first_answer(node, answers):
+    deadline = time.monotonic() + PATIENCE
+    while not answers:
+        assert time.monotonic() < deadline
+        node.executor.spin_once(0.1)
+    return answers.pop(0)
+
+
+@pytest.mark.parametrize("elbow", [-1.0, 1.0])
+def test_a_target_is_decided_on_the_newest_of_the_partial_messages_that_wait(node, elbow):
+    commands = []
+    node.create_subscription(JointState, "joint_commands", commands.append, 10)
+    shoulders, elbows = (node.create_publisher(JointState, "joint_states", 10) for _ in range(2))
+    targets = node.create_publisher(PointStamped, "target", 10)
+
+    # Within one process, a message is in its reader's queue when `publish` returns.
+    for value in (-elbow, -elbow, -elbow, elbow):
+        elbows.publish(joints(value, names=["elbow"]))
+        shoulders.publish(joints(0.3, names=["shoulder"]))
+    targets.publish(PointStamped(point=Point(x=0.3, y=0.1)))
+    assert first_answer(node, commands).position[1] == pytest.approx(elbow * 2.2300, abs=1e-4)
+
+
+def test_work_that_comes_and_goes_leaves_nothing_behind_in_rclpy(node):
+    answers, counts = [], set()
+    node.create_subscription(DiagnosticStatus, "check_status", answers.append, 10)
+    questions = node.create_publisher(PointStamped, "check_target", 10)
+    for _ in range(5):
+        questions.publish(PointStamped())
+        first_answer(node, answers)
+        counts.add(len(node.default_callback_group.entities))
+    assert len(counts) == 1
