@@ -102,7 +102,7 @@ def six_axis(name: str, peer_name: str, peer: Solver, aim: float) -> Iterator[Ro
         )
         note = "solutions a pose: {:.2f} and {:.2f}".format(*counts / POSES)
         note += f"; the peer solved none of {unsolved[1]} poses" * bool(unsolved[1])
-        yield Row(f"{name.upper()}, {kind}", mine_time, peer_name, their_time, aim, note)
+        yield Row(f"{name.upper()}, {kind}", mine_time, peer_name, their_time, aim if kind == "general" else None, note)
 
 
 def two_links() -> Row:
@@ -207,10 +207,10 @@ def rows() -> Iterator[Row]:
     warnings.simplefilter("ignore")  # the peers'
     eaik = {name: eaik_of(robot_description(Configuration({"arm": name}).settings)) for name in ("gp7", "ur5e")}
     yield two_links()
-    for (name, peer), aim in zip(eaik.items(), (3, 4)):
+    for (name, peer), aim in zip(eaik.items(), (2.5, 4)):
         yield from six_axis(name, "EAIK", Solver(peer.fwdKin, peer.IK, lambda answer: list(answer.Q)), aim)
     yield open_manipulator()
-    for name, module, aim in ("gp8", gp8_ik, 0.7), ("hc10", hc10_ik, 1):
+    for name, module, aim in ("gp8", gp8_ik, 0.7), ("hc10", hc10_ik, 0.8):
         yield from six_axis(name, "ssik", Solver(module.fk, partial(module.solve, respect_limits=False)), aim)
     yield from map(lines, ("gp7", "ur5e", "hc10"))
     yield from batches(eaik["gp7"])

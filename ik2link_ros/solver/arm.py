@@ -193,7 +193,7 @@ class Arm(ABC):
         """The goal, and the arm that solves it."""
         position, rotation = inputs.point_or_pose(target, self.plane is not None)
         if rotation is not None:
-            return self, Transform(rotation, position)
+            return self, tuple.__new__(Transform, (rotation, position))  # the same as the slower call
         if self.for_points.takes_pose:
             if seed is None:
                 raise Ik2linkError("this arm needs a 4x4 pose, or a seed whose hand orientation it can keep")

@@ -10,6 +10,9 @@ from .chain import Bounds, Chain, Skeleton
 from .geometry import Transform, minus
 from .results import Joints
 
+PERFECT_FIT = 5e-11
+"""A misfit far enough under the solutions' own tolerance to ignore: it lets through π written to twelve digits."""
+
 MOST_MISFIT = 0.01
 """A chain that is this near an ideal arm is solved by way of it. It lets through π written as 3.14."""
 

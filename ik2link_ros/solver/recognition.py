@@ -9,6 +9,7 @@ from .families.offset_wrist import OffsetWrist
 from .families.planar_pair import PlanarPair
 from .families.rounded_wrist import RoundedWrist
 from .families.search import Search
+from .families.sideways_wrist import SidewaysWrist
 from .families.spherical_wrist import SphericalWrist
 from .families.three_parallel import ThreeParallel
 
@@ -18,6 +19,7 @@ FAMILIES: tuple[Callable[[Chain], Arm | None], ...] = (
     SphericalWrist.recognise,
     RoundedWrist.recognise,
     ThreeParallel.recognise,
+    SidewaysWrist.recognise,
     OffsetWrist.recognise,
 )
 """The most special first. Each gives the arm if the chain is of its family."""

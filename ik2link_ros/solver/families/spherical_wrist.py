@@ -8,16 +8,13 @@ import numpy as np
 
 from ..chain import Chain
 from ..geometry import Transform
-from ..jacobian import misfit
+from ..jacobian import PERFECT_FIT, misfit
 from ..results import BatchSolutions, Joints, Quantity, Refusal, Solution
 from ..six_axis.base import SixAxis, is_six_axis
 from ..six_axis.closed_form import ClosedForm
 from ..six_axis.closed_form_batch import solve_many
 from ..six_axis.ideal_wrist import IdealWrist
 from .two_link import outside_ring
-
-_PERFECT_FIT = 5e-11
-"""Far enough under the solutions' own tolerance to ignore: it lets through π written to twelve digits."""
 
 _NEAR_SINGULAR = 1e-5
 
@@ -31,7 +28,7 @@ class SphericalWrist(SixAxis):
     @staticmethod
     def recognise(chain: Chain) -> SphericalWrist | None:
         ideal = IdealWrist.fit(chain) if is_six_axis(chain) else None
-        return SphericalWrist(chain, ideal) if ideal and misfit(chain, ideal.hand) <= _PERFECT_FIT else None
+        return SphericalWrist(chain, ideal) if ideal and misfit(chain, ideal.hand) <= PERFECT_FIT else None
 
     def __init__(self, chain: Chain, ideal: IdealWrist) -> None:
         super().__init__(chain)

@@ -13,10 +13,9 @@ from ..families.turret import Facing, facings, side_word
 from ..families.two_link import bend, elbow_word
 from ..geometry import ORIGIN, Transform, Vector, X, Z, along, cross, dot, wrap
 from ..holds import POSITION, WHOLE, Hold
+from ..jacobian import PERFECT_FIT
 from ..results import Joints, Solution
 from .ideal import IdealParallel
-
-_PERFECT_FIT = 5e-11
 
 _ALIGNED = 0.01
 """Radians. A hand whose axis is this near the arm's plane, at every roll, points where the tilt says."""
@@ -36,7 +35,7 @@ class Placement:
     def __init__(self, chain: Chain, ideal: IdealParallel, misfit: float, hand_axis: Vector) -> None:
         self.chain, self.ideal, self.upright_from_base = chain, ideal, ideal.base_from_upright.inverse()
         self.has_roll = len(chain.joints) == 5
-        self.blur = 0.0 if misfit <= _PERFECT_FIT else 4.0 * misfit
+        self.blur = 0.0 if misfit <= PERFECT_FIT else 4.0 * misfit
         """How far the real arm may be from where the ideal one is, with room to spare."""
         x, y, z = ideal.last_from_hand.rotate(hand_axis)
         self.aligned = (math.hypot(y, z) if self.has_roll else abs(y)) < _ALIGNED

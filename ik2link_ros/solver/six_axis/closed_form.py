@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from math import atan2, cos, hypot, pi, sin, sqrt, tau
 
 from ..geometry import NO_ROTATION, Transform, wrap
+from ..posture import ELBOW, SIDE, WRIST
 from ..results import Joints, Solution
 from .anatomy import ON_AXIS, POSTURES
 from .base import EXACT
@@ -15,13 +16,13 @@ from .ideal_wrist import IdealWrist
 _ROUNDING = 1e-13
 """A wrist this little inside an edge of its reach, in metres, is on that edge."""
 
-_WORDS = {
-    side: {
-        elbow: tuple(POSTURES[side, elbow, wrist] for wrist in ("no_flip", "flip", ""))
-        for elbow in ("elbow_up", "elbow_down", "stretched", "folded")
-    }
-    for side in ("front", "back", "")
-}
+_Words = list[tuple[str, ...]]
+"""The postures of one side: for each bend of the elbow, those of each bend of the wrist."""
+
+_FRONT, _BACK, _ON_EDGE = (
+    [tuple(POSTURES[side, elbow, wrist] for wrist in (*WRIST, "")) for elbow in (*ELBOW, "stretched", "folded")]
+    for side in (*SIDE, "")
+)
 
 
 class ClosedForm:
@@ -34,7 +35,9 @@ class ClosedForm:
         self._origin = Transform(rotation).inverse().rotate(origin)
         wrist = ideal.wrist_in_hand()
         self._wrist = (*wrist.translation, *wrist.rotation[0::3], *wrist.rotation[1::3])
-        self._sizes = (ideal.forward, ideal.sideways, ideal.upper, ideal.fore, ideal.droop)
+        upper, fore = ideal.upper, ideal.fore
+        ring = (upper + fore, abs(upper - fore), (upper - fore) * (upper + fore))
+        self._sizes = (ideal.forward, ideal.sideways, abs(ideal.sideways), ideal.droop, *ring)
         # A joint's value in (−π, π] is π − (k − sense × angle) % 2π. Whole turns in k keep that operand
         # positive, where % is exact and never rounds up to 2π.
         offsets = ((pi + sense * zero) % tau + tau for sense, zero in zip(ideal.senses, ideal.zeros))
@@ -46,7 +49,7 @@ class ClosedForm:
         The margin is in metres from an edge of the reach, on either side of it, or the sine of the bend.
         """
         (r0, r1, r2, r3, r4, r5, r6, r7, r8), (x, y, z) = goal if self._turn is None else self._turn @ goal
-        forward, sideways, upper, fore, droop = self._sizes
+        forward, sideways, offset, droop, outer, inner, squares = self._sizes
         s1, s2, s3, s4, s5, s6, k1, k2, k3, k4, k5, k6 = self._to_joints
         wx, wy, wz, ax, ay, az, bx, by, bz = self._wrist
         x0, y0, z0 = self._origin
@@ -58,90 +61,81 @@ class ClosedForm:
         bx, by, bz = r0 * bx + r1 * by + r2 * bz, r3 * bx + r4 * by + r5 * bz, r6 * bx + r7 * by + r8 * bz
 
         radius = hypot(x, y)
-        margin = radius - abs(sideways)
-        facings: Sequence[tuple[float, float, str]]
+        margin = radius - offset
+        facings: Sequence[tuple[float, float, _Words]]
         if margin > _ROUNDING and radius > ON_AXIS:
-            out = sqrt(margin * (radius + abs(sideways)))
-            bearing = atan2(y, x)
-            facings = (
-                (bearing - atan2(sideways, out), out, "front"),
-                (bearing - atan2(sideways, -out), -out, "back"),
-            )
+            out, bearing = sqrt(margin * (radius + offset)), atan2(y, x)
+            aside = atan2(sideways, out)
+            facings = (bearing - aside, out, _FRONT), (bearing + aside - pi, -out, _BACK)
         else:
             facings, margin = self._edge_facings(x, y, seed), abs(margin)
 
         solutions: list[Solution] = []
-        add, new = solutions.append, tuple.__new__
-        outer, inner = upper + fore, abs(upper - fore)
-        for yaw, out, side in facings:
+        new = tuple.__new__
+        for yaw, out, (up, down, stretched, folded) in facings:
             out -= forward
             span = hypot(out, z)
-            slack = outer - span if outer - span < span - inner else span - inner
-            if abs(slack) < margin:
+            beyond, within = outer - span, span - inner
+            slack = beyond if beyond < within else within
+            if -margin < slack < margin:
                 margin = abs(slack)
-            bends: Sequence[tuple[float, float, str]]
+            bends: Sequence[tuple[float, float, tuple[str, ...]]]
             if slack > _ROUNDING:
                 # The half-angle form of the law of cosines, as in `two_link.bend`.
-                to_outer, to_inner = (
-                    sqrt((outer - span) * (outer + span)),
-                    sqrt((span - inner) * (span + inner)),
-                )
-                elbow = 2.0 * atan2(to_outer, to_inner)
-                lift = atan2(to_outer * to_inner, span * span + (upper - fore) * outer)
-                rise = atan2(z, out)
-                bends = ((rise + lift, -elbow, "elbow_up"), (rise - lift, elbow, "elbow_down"))
+                to_outer, to_inner = sqrt(beyond * (outer + span)), sqrt(within * (span + inner))
+                elbow, rise = 2.0 * atan2(to_outer, to_inner), atan2(z, out)
+                lift = atan2(to_outer * to_inner, span * span + squares)
+                bends = (rise + lift, -elbow, up), (rise - lift, elbow, down)
             elif slack >= -EXACT:
-                bends = (self._edge_bend(out, z, seed),)
+                shoulder, elbow = self._edge_bend(out, z, seed)
+                bends = ((shoulder, elbow, folded if elbow else stretched),)
             else:
                 continue
 
-            q1, words = pi - (k1 - s1 * yaw) % tau, _WORDS[side]
-            c, s = cos(yaw), sin(yaw)
-            a_out, a2, b_out, b2 = c * ax + s * ay, c * ay - s * ax, c * bx + s * by, c * by - s * bx
-            for shoulder, elbow, word in bends:
+            q1, c, s = pi - (k1 - s1 * yaw) % tau, cos(yaw), sin(yaw)
+            a_out, a2 = c * ax + s * ay, c * ay - s * ax
+            b_out, b2 = c * bx + s * by, c * by - s * bx
+            for shoulder, elbow, (no_flip, flip, in_line) in bends:
                 q2, q3 = pi - (k2 - s2 * shoulder) % tau, pi - (k3 - s3 * elbow) % tau
-                no_flip, flip, in_line = words[word]
                 # a and b in the forearm's frame, where axis 4 is the first coordinate.
                 elevation = shoulder + elbow + droop
                 c, s = cos(elevation), sin(elevation)
-                a1, a3, b1, b3 = (
-                    c * a_out + s * az,
-                    c * az - s * a_out,
-                    c * b_out + s * bz,
-                    c * bz - s * b_out,
-                )
+                a1, a3 = c * a_out + s * az, c * az - s * a_out
+                b1, b3 = c * b_out + s * bz, c * bz - s * b_out
                 sine = hypot(a2, a3)
                 if sine < margin:
                     margin = sine
-                if sine <= ON_AXIS:
-                    add(Solution((q1, q2, q3, *self._wrist_in_line(a1, b2, b3, seed)), in_line))
-                    continue
+                if sine < 0.01:
+                    if sine <= ON_AXIS:
+                        solutions.append(Solution((q1, q2, q3, *self._wrist_in_line(a1, b2, b3, seed)), in_line))
+                        continue
+                    b1 = sine * sine * b1 - a1 * (a2 * b2 + a3 * b3)  # the same, but rounded as the roll is
                 roll, bend = k4 - s4 * atan2(a2, -a3), s5 * atan2(sine, a1)
-                # The first argument equals b1. In this form its rounding matches the roll's, however small the bend.
-                spin = k6 - s6 * atan2(sine * sine * b1 - a1 * (a2 * b2 + a3 * b3), a2 * b3 - a3 * b2)
+                spin = k6 - s6 * atan2(b1, a2 * b3 - a3 * b2)
                 q = (q1, q2, q3, pi - roll % tau, pi - (k5 + bend) % tau, pi - spin % tau)
-                add(new(Solution, (q, no_flip)))
+                solutions.append(new(Solution, (q, no_flip)))
                 q = (q1, q2, q3, pi - (roll + pi) % tau, pi - (k5 - bend) % tau, pi - (spin + pi) % tau)
-                add(new(Solution, (q, flip)))
+                solutions.append(new(Solution, (q, flip)))
         return solutions, margin
 
-    def _edge_facings(self, x: float, y: float, seed: Joints) -> list[tuple[float, float, str]]:
+    def _edge_facings(self, x: float, y: float, seed: Joints) -> list[tuple[float, float, _Words]]:
         """The wrist is on the first axis, or as near as the sideways offset lets it be, or nearer still."""
         sideways = self._ideal.sideways
         if hypot(x, y) < abs(sideways) - EXACT:
             return []
         if abs(sideways) > ON_AXIS:
-            return [(wrap(atan2(y, x) - atan2(sideways, 0.0)), 0.0, "")]
+            return [(wrap(atan2(y, x) - atan2(sideways, 0.0)), 0.0, _ON_EDGE)]
         yaw = wrap(self._ideal.angles(seed)[0])
-        return [(yaw, x * cos(yaw) + y * sin(yaw), "")]
+        return [(yaw, x * cos(yaw) + y * sin(yaw), _ON_EDGE)]
 
-    def _edge_bend(self, out: float, up: float, seed: Joints) -> tuple[float, float, str]:
+    def _edge_bend(self, out: float, up: float, seed: Joints) -> tuple[float, float]:
+        """Shoulder and elbow, stretched or folded."""
         upper, fore, span = self._ideal.upper, self._ideal.fore, hypot(out, up)
         if span > max(upper, fore):
-            return atan2(up, out), 0.0, "stretched"
+            return atan2(up, out), 0.0
         if span + abs(upper - fore) <= EXACT:
-            return wrap(self._ideal.angles(seed)[1]), pi, "folded"
-        return atan2(up, out) if upper >= fore else atan2(-up, -out), pi, "folded"
+            return wrap(self._ideal.angles(seed)[1]), pi
+        return atan2(up, out) if upper >= fore else atan2(-up, -out), pi
 
     def _wrist_in_line(self, a1: float, b2: float, b3: float, seed: Joints) -> Joints:
         """Joints 4 and 6 turn about one line, so 4 keeps its seed and 6 does the rest."""
