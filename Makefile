@@ -9,7 +9,7 @@ PIP := -m pip install --quiet --disable-pip-version-check
 ifeq ($(ROS),sourced)
 RUN := $(PYTHON)
 # The sourced Python serves for the tests too, unless it lacks their packages.
-HAS_TEST_PACKAGES := $(shell $(PYTHON) -c 'import hypothesis, matplotlib, pytest, tqdm' 2>/dev/null && echo yes)
+HAS_TEST_PACKAGES := $(shell $(PYTHON) -c 'import defusedxml, hypothesis, matplotlib, pytest, tqdm' 2>/dev/null && echo yes)
 TEST_RUN := $(if $(HAS_TEST_PACKAGES),$(PYTHON),$(VENV)/bin/python)
 TEST_READY := $(if $(HAS_TEST_PACKAGES),,$(VENV)/.test)
 $(VENV)/.ros:

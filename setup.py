@@ -20,7 +20,7 @@ setup(
         (f"share/{NAME}/examples", glob("examples/*.py")),
     ],
     python_requires=">=3.10",
-    install_requires=["numpy>=1.21", "numpy-stl", "PyYAML", "matplotlib", "tqdm"],
+    install_requires=["defusedxml", "numpy>=1.21", "numpy-stl", "PyYAML", "matplotlib", "tqdm"],
     extras_require={"test": ["pytest", "hypothesis"]},
     entry_points={
         "console_scripts": [

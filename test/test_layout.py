@@ -11,11 +11,10 @@ LAYERS = ("solver", "scene", "motion", "planning", "control", "config", "views",
 RANKS = {layer: rank for rank, layer in enumerate(LAYERS)} | {"cli": LAYERS.index("nodes")}
 WITHOUT_ROS = {
     *sys.stdlib_module_names,
+    "defusedxml",
     "ik2link_ros",
     "matplotlib",
     "numpy",
-    "rich",
-    "scipy",
     "stl",
     "tqdm",
     "xacro",

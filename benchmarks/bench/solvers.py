@@ -22,7 +22,7 @@ from ik2link_ros.planning.planner import plan
 from ik2link_ros.planning.request import MoveRequest, Plan
 from ik2link_ros.solver import Arm, Refusal, make_arm, two_link_ik
 from ik2link_ros.solver.chain import Chain, Joint
-from ik2link_ros.solver.factory import catalogue_names
+from ik2link_ros.solver.factory import catalogue_makers
 from ik2link_ros.solver.geometry import Transform
 from ik2link_ros.solver.recognition import recognise
 from ik2link_ros.views.urdf import robot_description
@@ -215,5 +215,5 @@ def rows() -> Iterator[Row]:
     yield from map(lines, ("gp7", "ur5e", "hc10"))
     yield from batches(eaik["gp7"])
     yield panda()
-    slowest = max((race((make_arm, [name]), rounds=1)[0], name) for name in catalogue_names())
+    slowest = max((race((make_arm, [name]), rounds=1)[0], name) for name in catalogue_makers())
     yield Row("`make_arm`, the slowest of the catalogue", slowest[0], "one second", 1.0, 1, slowest[1])

@@ -88,17 +88,17 @@ def _parser() -> ArgumentParser:
     _add_solve(
         command("solve", "solve", "the joints that put the hand on a target", "(X Y [Z] | --csv FILE) ARM [options]")
     )
-    fk = command("fk", "describe", "the hand's pose at some joint values", "Q... ARM [options]")
+    fk = command("fk", "fk", "the hand's pose at some joint values", "Q... ARM [options]")
     fk.add_argument("q", nargs="+", type=_number, metavar="Q", help="a value for each joint, from the base outward")
     _add_reach(command("reach", "reach", "a map of a slice through the workspace", "-o FILE ARM [options]"))
-    urdf = command("urdf", "describe", "the URDF that the node generates", "ARM [options]")
+    urdf = command("urdf", "generate", "the URDF that the node generates", "ARM [options]")
     urdf.add_argument("--ros2-control", action="store_true", help="with a <ros2_control> block, for mock hardware")
     controllers = command(
-        "controllers", "describe", "the parameter file of ros2_control's controllers", "ARM [options]"
+        "controllers", "generate", "the parameter file of ros2_control's controllers", "ARM [options]"
     )
     controllers.add_argument("--output", dest="node_output", metavar="OUTPUT", help="action, trajectory or float_array")
-    command("check", "describe", "what the node would make of a parameter file", "--config FILE [options]")
-    arms = command("arms", "describe", "the built-in arms and the catalogue", "[WORD...] [--json]")
+    command("check", "check", "what the node would make of a parameter file", "--config FILE [options]")
+    arms = command("arms", "arms", "the built-in arms and the catalogue", "[WORD...] [--json]")
     arms.add_argument("words", nargs="*", metavar="WORD", help="list only the names and makers that hold these")
     return parser
 

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
 from ..scene.obstacles import KeepOut
-from .judge import Judge
 from .output import printable
 from .slices import Point, Slice
+from .terms import Terms
 
 ROOM_COLOUR = "#a8693a"
 
@@ -26,21 +26,21 @@ def literal(text: str) -> str:
     return printable(text if len(text) <= 60 else text[:57] + "...").replace("$", r"\$")
 
 
-def slice_axes(judge: Judge, area: Slice) -> tuple[Figure, Axes]:
+def slice_axes(terms: Terms, area: Slice) -> tuple[Figure, Axes]:
     """Labelled axes on a new figure, in the user's units, with the first joint in the middle."""
-    figure, length = Figure(figsize=(6.0, 6.0)), judge.units.length
+    figure, length = Figure(figsize=(6.0, 6.0)), terms.units.length
     axes = figure.add_subplot(aspect="equal")
     left, right, bottom, top = map(length.from_si, _view(area).extent())
-    across, up = (f"{'xyz'[k]} ({length.name}), {judge.frame} frame" for k in area.axes)
+    across, up = (f"{'xyz'[k]} ({length.name}), {terms.frame} frame" for k in area.axes)
     axes.set(xlim=(left, right), ylim=(bottom, top), xlabel=across, ylabel=up)
     axes.grid(color="black", alpha=0.08)
     return figure, axes
 
 
-def draw_room(axes: Axes, judge: Judge, area: Slice) -> list[Any]:
+def draw_room(axes: Axes, terms: Terms, area: Slice) -> list[Any]:
     """Draws the ceiling and the keep-outs where the slice cuts them. Gives their entry for the legend, if any."""
-    room, view, length = judge.settings.scene, _view(area), judge.units.length
-    world_from_frame = judge.settings.world_from_base @ judge.frame_from_base.inverse()
+    room, view, length = terms.settings.scene, _view(area), terms.units.length
+    world_from_frame = terms.settings.world_from_base @ terms.frame_from_base.inverse()
     boxes = list(room.keep_outs)
     if room.ceiling_height is not None:
         far = math.inf
@@ -71,9 +71,9 @@ def _name(axes: Axes, name: str, corners: list[Point]) -> None:
     axes.text(place[0], place[1], literal(name), rotation=90 * upright, size=7, ha=sides[0], va=sides[1], bbox=backing)
 
 
-def mark(axes: Axes, judge: Judge, point: Iterable[float], label: str, marker: str, size: float = 9) -> Any:
+def mark(axes: Axes, terms: Terms, point: Iterable[float], label: str, marker: str, size: float = 9) -> Any:
     """A marker that shows on any colour. The point has two coordinates, or three on axes in space."""
-    coordinates = ([judge.units.length.from_si(value)] for value in point)
+    coordinates = ([terms.units.length.from_si(value)] for value in point)
     style: dict[str, Any] = {"markerfacecolor": "black", "markeredgecolor": "white", "markersize": size}
     return axes.plot(*coordinates, marker=marker, linestyle="none", label=label, zorder=5, **style)[0]
 

@@ -1,15 +1,11 @@
-"""Tables for people, JSON for programs, and word of how long work is going."""
+"""Tables for people, and JSON for programs."""
 
 import math
 import sys
-import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 SOLVED, REFUSED, BAD_INPUT = 0, 1, 2
-
-_PATIENCE = 0.5
-"""Seconds. Work that ends sooner shows no bar."""
 
 
 def tell(message: str) -> None:
@@ -54,35 +50,3 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-class Progress:
-    """A bar on standard error, if that is a terminal, once the work has proved to be long."""
-
-    def __init__(self, total: int | None, unit: str, wanted: bool = True) -> None:
-        self._total, self._unit = total, unit
-        self._due = time.monotonic() + _PATIENCE if wanted and sys.stderr and sys.stderr.isatty() else math.inf
-        self._bar: Any = None
-
-    def __enter__(self) -> "Progress":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._bar is not None:
-            self._bar.close()
-
-    def reach(self, done: int) -> None:
-        if self._bar is not None:
-            self._bar.update(done - self._bar.n)
-        elif time.monotonic() > self._due:
-            self._due = math.inf
-            try:
-                from tqdm import tqdm
-            except ImportError:
-                return  # the answer matters more than the bar
-            self._bar = tqdm(total=self._total, initial=done, unit=self._unit, unit_scale=True, leave=False)
-
-    def tell(self, message: str) -> None:
-        if self._bar is not None:
-            self._bar.clear()
-        tell(message)

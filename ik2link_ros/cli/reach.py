@@ -10,8 +10,9 @@ from ..planning.request import MoveRequest
 from ..solver import Arm, Ik2linkError, Refusal, Solution
 from .judge import Judge
 from .named_arm import named_arm
-from .output import SOLVED, Progress, print_table, printable, to_json
+from .output import SOLVED, print_table, printable, to_json
 from .picture_file import PictureFile
+from .progress import progress_bar
 from .slices import ReachMap, Slice
 
 
@@ -64,10 +65,10 @@ def _survey(
     left, right, bottom, top = area.extent()
     # The odd marks of a scale with half steps are the cells' centres.
     acrosses, ups = (np.linspace(*ends, 2 * side + 1)[1::2].tolist() for ends in ((left, right), (bottom, top)))
-    with Progress(side * side, " cells") as progress:
+    with progress_bar(side * side, " cells") as bar:
         for row, up in enumerate(ups):
             for column, across in enumerate(acrosses):
-                progress.reach(row * side + column)
+                bar.update()
                 request = judge.request(area.point(across, up), rpy)
                 if isinstance(request, Refusal) or not (solutions := judge.solutions(request)):
                     continue

@@ -10,9 +10,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..solver import Ik2linkError, Refusal, Solution
+from ..solver.text_files import unreadable
 from .columns import ORIENTATION, POSITION
 from .judge import Judge
-from .output import BAD_INPUT, REFUSED, SOLVED, Progress, counted, tell, to_json
+from .output import BAD_INPUT, REFUSED, SOLVED, counted, tell, to_json
+from .progress import progress_bar
 from .target_file import TargetFile, TargetRow
 from .text_rows import read_lines
 
@@ -30,18 +32,19 @@ def solve_file(path: str, judge: Judge, rpy: Sequence[float] | None, as_json: bo
         solver = _RowSolver(name, targets, judge, rpy)
         writer = (_JsonWriter if as_json else _CsvWriter)(targets.headers, judge)
         # Rows that scroll by on a terminal show their own progress, and would tear a bar.
-        with Progress(size, "B" if size else " rows", wanted=not sys.stdout.isatty()) as progress:
+        with progress_bar(size, "B" if size else " rows", wanted=not sys.stdout.isatty()) as bar:
             for count, row in enumerate(targets):
                 answer = solver.answer(row)
                 status = SOLVED
                 if isinstance(answer, Refusal):
                     status = BAD_INPUT if answer.reason == _BAD_ROW else REFUSED
                     if status == BAD_INPUT:
-                        progress.tell(f"ik2link: {name}, {answer.detail}")
+                        bar.clear()
+                        tell(f"ik2link: {name}, {answer.detail}")
                 writer.write(row, answer)
                 tally[status] += 1
                 if count % 64 == 0:
-                    progress.reach(count if size is None or file.closed else file.tell())
+                    bar.update((count if size is None else size if file.closed else file.tell()) - bar.n)
         writer.finish()
     sys.stdout.flush()
     summary = f"{tally[SOLVED]} solved, {tally[REFUSED]} refused, {tally[BAD_INPUT]} unreadable"
@@ -53,7 +56,7 @@ def _open(path: str) -> io.BufferedReader:
     try:
         return open(0, "rb", closefd=False) if path == "-" else open(os.path.expanduser(path), "rb")
     except (OSError, ValueError) as error:
-        raise Ik2linkError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+        raise unreadable(path, error) from None
 
 
 def _size(file: io.BufferedReader, name: str) -> int | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..solver import Ik2linkError
-from ..solver.text_files import encoding_of
+from ..solver.text_files import decoded_lines, unreadable
 
 LONGEST_ROW = 100_000
 """Characters. With this limit, no file can fill the memory."""
@@ -29,40 +29,22 @@ class Row(NamedTuple):
 
 
 def read_lines(file: io.BufferedReader, name: str) -> Iterator[Line]:
-    """UTF-16 shows at the start. Windows-1252 may not show until the last line, so each line is judged alone."""
-    start = file.peek(4)[:4]
-    if start in _WORKBOOKS:
+    if file.peek(4)[:4] in _WORKBOOKS:
         raise Ik2linkError(f"{name} is a workbook or an archive, not text; save the sheet as CSV")
-    encoding = encoding_of(start)
-    wide = encoding.startswith("utf-16")
-    # Latin-1 stands for bytes here, and lets the wrapper find the ends of lines, of whatever kind.
-    stream = io.TextIOWrapper(file, encoding if wide else "latin-1", errors="replace")
-    number = 0
-    while text := _read_line(stream, name):
-        number += 1
-        if len(text) > LONGEST_ROW and not text.endswith("\n"):
-            while text and not text.endswith("\n"):
-                text = _read_line(stream, name)
-            yield Line(number, None)
-            continue
-        if not text.isascii():
-            text = (text if wide else _decoded(text.encode("latin-1"))).lstrip("\ufeff")
-        # DOS ends a file with Ctrl-Z, and fixed-width exports pad with NUL.
-        yield Line(number, text.rstrip("\n\x1a").replace("\0", " "))
-
-
-def _read_line(stream: io.TextIOWrapper, name: str) -> str:
+    pieces = decoded_lines(file, "replace", LONGEST_ROW + 1)
     try:
-        return stream.readline(LONGEST_ROW + 1)
+        for number, text in enumerate(pieces, 1):
+            # A line that has no end is the last, or else it goes on past the limit.
+            rest = None if text.endswith("\n") else next(pieces, None)
+            if rest is not None or len(text.rstrip("\n")) > LONGEST_ROW:
+                while rest is not None and not rest.endswith("\n"):
+                    rest = next(pieces, None)
+                yield Line(number, None)
+            else:
+                # DOS ends a file with Ctrl-Z, and fixed-width exports pad with NUL.
+                yield Line(number, text.rstrip("\n\x1a").replace("\0", " "))
     except OSError as error:
-        raise Ik2linkError(f"cannot read {name}: {error.strerror or error}") from None
-
-
-def _decoded(line: bytes) -> str:
-    try:
-        return line.decode("utf-8")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="replace")
+        raise unreadable(name, error) from None
 
 
 def read_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:

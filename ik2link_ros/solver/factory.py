@@ -94,10 +94,6 @@ def catalogue_makers() -> dict[str, str]:
     return makers()
 
 
-def catalogue_names() -> tuple[str, ...]:
-    return tuple(catalogue_makers())
-
-
 def arm_arguments(kind: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The arguments that describe this kind of arm: those that it needs, and those that it also takes."""
     found = _look_up(kind)

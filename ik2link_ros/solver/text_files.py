@@ -1,7 +1,9 @@
 """Reading users' text files, however their editor saved them."""
 
 import codecs
+import io
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from .errors import Ik2linkError
@@ -13,24 +15,28 @@ def read_text(path: str | Path, most_bytes: int) -> str:
         with open(os.path.expanduser(path), "rb") as file:
             data = file.read(most_bytes + 1)
     except (OSError, ValueError) as error:
-        raise Ik2linkError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+        raise unreadable(path, error) from None
     if len(data) > most_bytes:
         raise Ik2linkError(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB")
     try:
-        text = data.decode(encoding_of(data))
-    except UnicodeDecodeError:
+        return "".join(decoded_lines(io.BufferedReader(io.BytesIO(data)), "strict"))
+    except UnicodeError:
         raise Ik2linkError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def encoding_of(start: bytes) -> str:
-    """The encoding of a file that starts so: UTF-16, UTF-8, or else Windows-1252."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in start[:2]:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8-sig"
+def unreadable(name: object, error: Exception) -> Ik2linkError:
+    return Ik2linkError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}")
+
+
+def decoded_lines(file: io.BufferedReader, errors: str, longest: int = -1) -> Iterator[str]:
+    """UTF-16 shows at the start. Windows-1252 may not show until the last line, so each line is judged alone."""
+    start = file.peek(2)[:2]
+    wide = "utf-16-be" if start.startswith((codecs.BOM_UTF16_BE, b"\0")) else ""
+    wide = wide or ("utf-16-le" if start.endswith((codecs.BOM_UTF16_LE, b"\0")) else "")
+    stream = io.TextIOWrapper(file, wide or "latin-1", errors)  # Latin-1 stands for the bytes themselves
+    while line := stream.readline(longest):
+        try:
+            line = line if wide else line.encode("latin-1").decode("utf-8")
+        except UnicodeDecodeError:
+            line = line.encode("latin-1").decode("cp1252", errors)
+        yield line.lstrip("\ufeff")

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from ik2link_ros.solver import make_arm
-from ik2link_ros.solver.factory import built_in_kinds, catalogue_names
+from ik2link_ros.solver.factory import built_in_kinds, catalogue_makers
 from ik2link_ros.solver.geometry import Transform
 
 import arms
@@ -105,8 +105,8 @@ def test_a_file_with_two_arms_asks_which(ik2link):
 
 
 def test_arms_lists_them_all(ik2link):
-    assert {*built_in_kinds(), *catalogue_names()} <= set(ik2link("arms").out.split())
-    assert ik2link("arms --json").json == {"built_in": built_in_kinds(), "catalogue": list(catalogue_names())}
+    assert {*built_in_kinds(), *catalogue_makers()} <= set(ik2link("arms").out.split())
+    assert ik2link("arms --json").json == {"built_in": built_in_kinds(), "catalogue": list(catalogue_makers())}
 
 
 def test_arms_groups_by_maker_and_takes_words_as_people_write_them(ik2link):

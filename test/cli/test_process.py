@@ -11,7 +11,6 @@ from subprocess import PIPE
 
 import pytest
 
-from ik2link_ros.cli import output
 from ik2link_ros.cli.arguments import parse
 
 ROOT = Path(__file__).parents[2]
@@ -84,7 +83,6 @@ def test_rows_are_answered_before_the_input_ends_and_ctrl_c_is_quiet():
 def test_long_work_shows_a_bar_only_on_a_terminal(ik2link, monkeypatch, terminal):
     screen = io.StringIO()
     screen.isatty = lambda: terminal
-    monkeypatch.setattr(output, "_PATIENCE", -1.0)
     monkeypatch.setattr("sys.stderr", screen)
     Path("targets.csv").write_text("x,y\n0.3,0.1\n")
     assert ik2link("solve --csv targets.csv", *ARM).status == 0

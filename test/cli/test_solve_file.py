@@ -62,6 +62,10 @@ def test_a_file_gives_the_same_result_however_it_was_saved(solve, content):
     assert solve(content) == solve(CLEAN)
 
 
+def test_windows_1252_holds_for_a_whole_line_though_a_part_of_it_reads_as_utf_8(solve):
+    assert "„Fuß“" in solve("shelf,x,y\n„Fuß“,0.3,0.1".encode("cp1252")).out
+
+
 @pytest.mark.parametrize(
     "content",
     [

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from solver.reference import assert_batch_agrees_with_solve
 
 from ik2link_ros.solver import make_arm
-from ik2link_ros.solver.factory import arm_arguments, built_in_kinds, catalogue_names
+from ik2link_ros.solver.factory import arm_arguments, built_in_kinds, catalogue_makers
 from ik2link_ros.solver.geometry import wrap
 
 TURRET = make_arm("turret", l1=0.4, l2=0.25)
@@ -111,8 +111,8 @@ def test_a_batch_agrees_with_solve(arm):
 def test_names_come_in_any_letter_case():
     assert arm_arguments("Level_Wrist") == (("l1", "l2", "l3"), ("pitch",))
     assert arm_arguments("GP7") == ((), ())
-    assert len(catalogue_names()) == 199
-    assert set(built_in_kinds()).isdisjoint(catalogue_names())
+    assert len(catalogue_makers()) == 199
+    assert set(built_in_kinds()).isdisjoint(catalogue_makers())
 
 
 @pytest.mark.parametrize(

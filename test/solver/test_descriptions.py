@@ -8,7 +8,7 @@ import pytest
 from solver.reference import H, gap, joint, robot, shared_file
 
 from ik2link_ros.solver import Ik2linkError, make_arm
-from ik2link_ros.solver.factory import catalogue_names
+from ik2link_ros.solver.factory import catalogue_makers
 from ik2link_ros.solver.geometry import Transform
 
 import arms
@@ -148,8 +148,8 @@ def test_a_last_joint_that_cannot_move_the_tip_is_named_in_the_refusal():
 def test_the_catalogue_agrees_with_the_makers_figures():
     files = map(shared_file, ("makers_joints.csv", "motoman_joints.csv"))
     rows = [row for file in files for row in csv.DictReader(file.read_text().splitlines())]
-    assert {row["model"] for row in rows} == set(catalogue_names()) and len(catalogue_names()) == 199
-    for model in catalogue_names():
+    assert {row["model"] for row in rows} == set(catalogue_makers()) and len(catalogue_makers()) == 199
+    for model in catalogue_makers():
         arm, q = make_arm(model), (0.1, -0.2, 0.3, -0.4, 0.5, -0.6)
         places, turning = {"base_link": Transform()}, []
         for row in (row for row in rows if row["model"] == model):

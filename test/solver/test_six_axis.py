@@ -23,7 +23,7 @@ from solver.reference import (
 )
 
 from ik2link_ros.solver import make_arm
-from ik2link_ros.solver.factory import catalogue_names
+from ik2link_ros.solver.factory import catalogue_makers
 from ik2link_ros.solver.geometry import Transform
 
 CASES = [json.loads(line) for line in (ROOT / "test/data/six_axis.jsonl").read_text().splitlines()]
@@ -66,7 +66,7 @@ def test_reference_cases(case):
     assert bool(found) == bool(case["solutions"])
 
 
-@pytest.mark.parametrize("name", [*catalogue_names(), *MAKERS_FILES, "rounded", *DH])
+@pytest.mark.parametrize("name", [*catalogue_makers(), *MAKERS_FILES, "rounded", *DH])
 def test_the_solutions_of_a_pose_hold_the_joints_that_made_it(name):
     arm = named(name)
     rows = np.random.default_rng(1).uniform(-math.pi, math.pi, (1000 if FULL_SWEEP else 40, 6))

@@ -88,6 +88,11 @@ def test_a_file_may_be_saved_as_windows_editors_do(encoding, tmp_path):
     assert from_urdf(path).chain.joints == from_urdf(str(path)).chain.joints == from_urdf(PAIR).chain.joints
 
 
+def test_a_doctype_is_passed_by_and_its_dtd_is_never_read(tmp_path):
+    (dtd := tmp_path / "urdf.dtd").write_text("not a DTD")
+    assert from_urdf(f'<!DOCTYPE robot SYSTEM "{dtd}">{PAIR}').chain.joints == from_urdf(PAIR).chain.joints
+
+
 def link_between(name, parent, child):
     return f'<joint name="{name}" type="fixed"><parent link="{parent}"/><child link="{child}"/></joint>'
 

@@ -2,9 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.sax import ContentHandler, SAXParseException
+
+from defusedxml import EntitiesForbidden
+from defusedxml.expatreader import create_parser
 
 from ..errors import Ik2linkError
 from ..text_files import read_text
@@ -44,24 +47,35 @@ def _is_xml(urdf: Any) -> bool:
     return isinstance(urdf, str) and urdf.lstrip(_BEFORE_XML).startswith("<")
 
 
+class _Tree(ContentHandler):
+    """ElementTree's own parser would resolve namespaces. A xacro tag is known by its prefix, declared or not."""
+
+    def __init__(self) -> None:
+        self.builder = TreeBuilder()
+
+    def startElement(self, name: str, attrs: Any) -> None:
+        self.builder.start(name, dict(attrs))
+
+    def endElement(self, name: str) -> None:
+        self.builder.end(name)
+
+
 def parse_xml(text: str, name: str) -> Element:
-    """Namespaces are left unresolved, so that a xacro tag is known by its prefix, declared or not."""
-
-    def refuse_entity(entity: str, *_: Any) -> NoReturn:
-        raise Ik2linkError(f"{name} declares the XML entity {entity!r}; entities are not expanded, so write it out")
-
-    builder, parser = TreeBuilder(), expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.EntityDeclHandler = refuse_entity
-    xml = text.lstrip(_BEFORE_XML)
+    tree, xml = _Tree(), text.lstrip(_BEFORE_XML)
+    parser = create_parser(forbid_external=False)  # a DOCTYPE may name a DTD, which is never fetched
+    parser.setContentHandler(tree)
     try:
-        parser.Parse(xml, True)
-    except expat.ExpatError as error:
-        line = error.lineno + text.count("\n", 0, len(text) - len(xml))
-        raise Ik2linkError(f"{name} is not valid XML: {expat.ErrorString(error.code)} on line {line}") from None
+        parser.feed(xml)
+        parser.close()
+    except EntitiesForbidden as error:
+        advice = "entities are not expanded, so write it out"
+        raise Ik2linkError(f"{name} declares the XML entity {error.name!r}; {advice}") from None
+    except SAXParseException as error:
+        line = (error.getLineNumber() or 1) + text.count("\n", 0, len(text) - len(xml))
+        raise Ik2linkError(f"{name} is not valid XML: {error.getMessage()} on line {line}") from None
     except UnicodeError as error:
         raise Ik2linkError(f"{name} is not valid text: {error}") from None
-    return builder.close()
+    return tree.builder.close()
 
 
 def _xacro_signs(robot: Element) -> list[str]:
