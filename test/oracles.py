@@ -77,12 +77,12 @@ class SphereArm:
 
         centres, (a, b) = np.array(list(map(self._centres, poses))), self._pairs
         gaps = [np.linalg.norm(centres[:, a] - centres[:, b], axis=2) - self._radii[a] - self._radii[b]]
-        for thing in problem["boxes"] + problem["cylinders"]:
-            local = (centres - thing["xyz"]) @ Rotation.from_quat(thing["quat_xyzw"]).as_matrix()
-            if "size" in thing:
-                half = np.divide(thing["size"], 2)
+        for scene_object in problem["boxes"] + problem["cylinders"]:
+            local = (centres - scene_object["xyz"]) @ Rotation.from_quat(scene_object["quat_xyzw"]).as_matrix()
+            if "size" in scene_object:
+                half = np.divide(scene_object["size"], 2)
             else:
                 local = np.stack([np.hypot(local[..., 0], local[..., 1]), local[..., 2]], axis=2)
-                half = np.array([thing["radius"], thing["height"] / 2])
+                half = np.array([scene_object["radius"], scene_object["height"] / 2])
             gaps.append(from_box(local, -half, half) - self._radii)
         return min(gap.min() for gap in gaps)

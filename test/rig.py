@@ -78,7 +78,7 @@ class Rig:
     def listening(self):
         return self.listens
 
-    def why_unheard(self):
+    def why_not_listening(self):
         return f"no driver is listening on {self.command_topic}"
 
     def send_action_goal(self, waypoints):

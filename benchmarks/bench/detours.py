@@ -19,7 +19,7 @@ from ik2link_ros.motion.curves import spaced
 from ik2link_ros.motion.trajectory import Trajectory
 from ik2link_ros.planning.planner import plan
 from ik2link_ros.planning.request import MoveRequest, Plan
-from ik2link_ros.scene.obstacles import Thing
+from ik2link_ros.scene.obstacles import SceneObject
 from ik2link_ros.scene.shapes import Block
 from ik2link_ros.solver.geometry import Transform
 from ik2link_ros.solver.results import Joints
@@ -42,15 +42,15 @@ def timed_plan(request: MoveRequest, start: Joints, settings: Settings) -> tuple
 
 def solve(problem: dict[str, Any], settings: Settings, copies: int = 1) -> tuple[float, float]:
     """The time and the length. Copies of the obstacles lie inside them, so that the problem stays the same."""
-    things = []
+    objects = []
     for it in problem["boxes"] + problem["cylinders"]:
         pose = Transform.from_quaternion(tuple(it["xyz"]), it["quat_xyzw"])
         shape, size = (
             (Block.box, it["size"]) if "size" in it else (Block.cylinder, [2 * it["radius"]] * 2 + [it["height"]])
         )
         for share in (1.0 - 0.05 * k for k in range(copies)):
-            things.append(Thing(it["name"], shape(pose, (share * size[0], share * size[1], share * size[2]))))
-    cell = replace(settings, scene=settings.scene.furnished(things, []))
+            objects.append(SceneObject(it["name"], shape(pose, (share * size[0], share * size[1], share * size[2]))))
+    cell = replace(settings, scene=settings.scene.with_objects(objects, []))
     took, made = timed_plan(MoveRequest(Transform(), joints=tuple(problem["goal"])), tuple(problem["start"]), cell)
     if not (made and made.trajectory):
         return took, math.inf

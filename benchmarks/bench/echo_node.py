@@ -18,11 +18,11 @@ def echo(target: PointStamped) -> None:
     commands.publish(JointState(header=target.header, name=list(latest), position=[target.point.x, target.point.y]))
 
 
-def hear(state: JointState) -> None:
+def on_joint_state(state: JointState) -> None:
     latest.update(zip(state.name, state.position))
 
 
-node.create_subscription(JointState, "joint_states", hear, qos_profile_sensor_data)
+node.create_subscription(JointState, "joint_states", on_joint_state, qos_profile_sensor_data)
 node.create_subscription(PointStamped, "target", echo, 10)
 print("ready", flush=True)
 with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):

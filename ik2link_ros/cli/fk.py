@@ -3,20 +3,20 @@
 from argparse import Namespace
 
 from ..solver import Refusal, Solution
-from .judge import Judge
+from .checker import TargetChecker
 from .named_arm import named_arm
 from .output import SOLVED, fixed, print_table, tell, to_json
 
 
 def fk(options: Namespace) -> int:
-    judge = Judge(named_arm(options).configuration.settings, options)
-    arm, (length, angle) = judge.arm, judge.units
-    q = judge.joints("fk", options.q)
-    hand = judge.frame_from_base @ arm.chain.skeleton(q).hand
+    checker = TargetChecker(named_arm(options).configuration.settings, options)
+    arm, (length, angle) = checker.arm, checker.units
+    q = checker.joints("fk", options.q)
+    hand = checker.frame_from_base @ arm.chain.skeleton(q).hand
     posture, dexterity = arm.posture_at(q), arm.dexterity_at(q)
     if options.json:
         answer = {
-            "units": judge.units.names(),
+            "units": checker.units.names(),
             "position": list(map(length.from_si, hand.translation)),
             "rpy": list(map(angle.from_si, hand.rpy())),
             "quaternion": hand.quaternion(),
@@ -32,8 +32,8 @@ def fk(options: Namespace) -> int:
         ]
         print_table(rows, numeric=[*range(6), 7])
     # The pose is still the answer, but degrees that were read as radians should not pass unremarked.
-    if joint := judge.settings.far_past_limit(q):
-        tell(f"ik2link: this puts {judge.units.detail(joint)}; check the units")
-    elif isinstance(refusal := judge.refuse(Solution(q, posture)), Refusal):
-        tell(f"ik2link: the node would not go there ({refusal.reason}): {judge.units.detail(refusal)}")
+    if joint := checker.settings.far_past_limit(q):
+        tell(f"ik2link: this puts {checker.units.detail(joint)}; check the units")
+    elif isinstance(refusal := checker.refuse(Solution(q, posture)), Refusal):
+        tell(f"ik2link: the node would not go there ({refusal.reason}): {checker.units.detail(refusal)}")
     return SOLVED

@@ -7,8 +7,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from .checker import TargetChecker
 from .drawing import add_legend, draw_room, literal, mark, slice_axes
-from .judge import Judge
 from .output import counted
 from .slices import ReachMap
 
@@ -18,10 +18,10 @@ _SCALE = colormaps["viridis"]
 _UNREACHED, _REFUSED = (1.0, 1.0, 1.0, 1.0), (0.85, 0.85, 0.85, 1.0)
 
 
-def draw_map(label: str, judge: Judge, survey: ReachMap) -> Figure:
-    area, length = survey.area, judge.units.length
-    figure, axes = slice_axes(judge, area)
-    searched = judge.arm.most_solutions == 1
+def draw_map(label: str, checker: TargetChecker, survey: ReachMap) -> Figure:
+    area, length = survey.area, checker.units.length
+    figure, axes = slice_axes(checker, area)
+    searched = checker.arm.most_solutions == 1
     image = np.full((*survey.found.shape, 4), _UNREACHED)
     keys = []
 
@@ -45,22 +45,22 @@ def draw_map(label: str, judge: Judge, survey: ReachMap) -> Figure:
 
     left, right, bottom, top = map(length.from_si, area.extent())
     axes.imshow(image, origin="lower", extent=(left, right, bottom, top), interpolation="none")
-    room = draw_room(axes, judge, area) if survey.limited else []
-    add_legend(axes, [*keys, *room, mark(axes, judge, area.flat(area.centre), "first joint", "o", 7)])
-    axes.set_title(_title(label, judge, survey))
+    room = draw_room(axes, checker, area) if survey.limited else []
+    add_legend(axes, [*keys, *room, mark(axes, checker, area.flat(area.centre), "first joint", "o", 7)])
+    axes.set_title(_title(label, checker, survey))
     return figure
 
 
-def _title(label: str, judge: Judge, survey: ReachMap) -> str:
-    area, length = survey.area, judge.units.length
+def _title(label: str, checker: TargetChecker, survey: ReachMap) -> str:
+    area, length = survey.area, checker.units.length
     plane = f"{'xyz'[area.axis]} = {length.brief(area.value)} {length.name}"
     heeded = ["within the joint limits" if survey.limited else "geometry alone"]
     if survey.limited:
-        rules = judge.settings.rules
-        heeded += ["clear of the room"] * bool(judge.settings.scene)
+        rules = checker.settings.rules
+        heeded += ["clear of the room"] * bool(checker.settings.scene)
         heeded += [rules.posture.text] * bool(rules.posture.ruled_out)
         heeded += [f"dexterity ≥ {rules.min_dexterity:g}"] * (rules.min_dexterity > 0.0)
     if survey.rpy:
-        down = tuple(survey.rpy) == judge.pointing_down()
-        heeded.append("hand down" if down else f"hand at rpy {judge.units.rpy(survey.rpy)}")
+        down = tuple(survey.rpy) == checker.pointing_down()
+        heeded.append("hand down" if down else f"hand at rpy {checker.units.rpy(survey.rpy)}")
     return f"{literal(label)} in the plane {plane}\n{', '.join(heeded)}"

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from ..solver import Ik2linkError
 from ..solver.geometry import Vector
 from ..solver.results import Joints
+from .checker import TargetChecker, Verdict
 from .drawing import ROOM_COLOUR, add_legend, draw_room, literal, mark, slice_axes
-from .judge import Judge, Verdict
 from .output import counted
 from .slices import Slice
 
@@ -27,50 +27,54 @@ _WAY: dict[str, Any] = {"color": "#009e73", "linewidth": 1.5, "label": "the hand
 _FARTHEST = 1e7
 
 
-def draw_solutions(label: str, judge: Judge, target: Vector, verdicts: list[Verdict]) -> Figure:
+def draw_solutions(label: str, checker: TargetChecker, target: Vector, verdicts: list[Verdict]) -> Figure:
     if math.hypot(*target) > _FARTHEST:
         raise Ik2linkError(f"the target is too far away to draw: more than {_FARTHEST:g} m")
-    title = f"{literal(label)}: {counted(len(verdicts), 'solution')} for {judge.units.point(target)}"
-    if plane := judge.arm_plane():
-        return _in_plane(title, judge, plane, target, verdicts)
-    return _in_space(title, judge, target, verdicts)
+    title = f"{literal(label)}: {counted(len(verdicts), 'solution')} for {checker.units.point(target)}"
+    if plane := checker.arm_plane():
+        return _in_plane(title, checker, plane, target, verdicts)
+    return _in_space(title, checker, target, verdicts)
 
 
-def _in_plane(title: str, judge: Judge, plane: tuple[int, float], target: Vector, verdicts: list[Verdict]) -> Figure:
-    centre = judge.frame_from_base.apply(judge.arm.chain.start)
-    area = Slice(*plane, centre, max(judge.arm.reach, *(abs(a - b) for a, b in zip(target, centre))))
-    figure, axes = slice_axes(judge, area)
-    room = draw_room(axes, judge, area)
+def _in_plane(
+    title: str, checker: TargetChecker, plane: tuple[int, float], target: Vector, verdicts: list[Verdict]
+) -> Figure:
+    centre = checker.frame_from_base.apply(checker.arm.chain.start)
+    area = Slice(*plane, centre, max(checker.arm.reach, *(abs(a - b) for a, b in zip(target, centre))))
+    figure, axes = slice_axes(checker, area)
+    room = draw_room(axes, checker, area)
     poses = [(verdict.solution.q, _style(verdict), _caption(n, verdict, ", ")) for n, verdict in enumerate(verdicts, 1)]
-    if judge.current:
-        poses.append((judge.current, _CURRENT, "current"))
-    arms = [axes.plot(*_points(judge, q).T[list(area.axes)], label=words, **style)[0] for q, style, words in poses]
+    if checker.current:
+        poses.append((checker.current, _CURRENT, "current"))
+    arms = [axes.plot(*_points(checker, q).T[list(area.axes)], label=words, **style)[0] for q, style, words in poses]
     for number, verdict in enumerate(verdicts, 1):
-        elbow = judge.frame_from_base.apply(judge.arm.chain.skeleton(verdict.solution.q).points[1])
-        across, up = map(judge.units.length.from_si, area.flat(elbow))
+        elbow = checker.frame_from_base.apply(checker.arm.chain.skeleton(verdict.solution.q).points[1])
+        across, up = map(checker.units.length.from_si, area.flat(elbow))
         axes.annotate(str(number), (across, up), xytext=(-12, -12), textcoords="offset points")
-    if len(way := _way(judge)):
+    if len(way := _way(checker)):
         arms += axes.plot(*way.T[list(area.axes)], **_WAY)
     marks = [
-        mark(axes, judge, area.flat(target), "target", "X", 11),
-        mark(axes, judge, area.flat(centre), "first joint", "s"),
+        mark(axes, checker, area.flat(target), "target", "X", 11),
+        mark(axes, checker, area.flat(centre), "first joint", "s"),
     ]
     add_legend(axes, [*arms, *marks, *room])
     axes.set_title(title)
     return figure
 
 
-def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict]) -> Figure:
+def _in_space(title: str, checker: TargetChecker, target: Vector, verdicts: list[Verdict]) -> Figure:
     """A panel for each solution, since those that differ only in the wrist would hide each other."""
-    length = judge.units.length
+    length = checker.units.length
     poses = [(verdict.solution.q, _style(verdict), _caption(n, verdict, "\n")) for n, verdict in enumerate(verdicts, 1)]
-    if judge.current or not poses:
-        poses.append((judge.current or judge.settings.rest_pose, _CURRENT, "current" if judge.current else "at rest"))
-    way = _way(judge)
-    everything = np.vstack([np.divide(target, length.size), way, *(_points(judge, q) for q, _, _ in poses)])
+    if checker.current or not poses:
+        poses.append(
+            (checker.current or checker.settings.rest_pose, _CURRENT, "current" if checker.current else "at rest")
+        )
+    way = _way(checker)
+    everything = np.vstack([np.divide(target, length.size), way, *(_points(checker, q) for q, _, _ in poses)])
     middle = (everything.min(axis=0) + everything.max(axis=0)) / 2
     half = 0.55 * max(np.ptp(everything, axis=0).max(), length.from_si(0.01))
-    edges = list(_room_edges(judge, middle * length.size, half * length.size))
+    edges = list(_room_edges(checker, middle * length.size, half * length.size))
 
     columns = min(len(poses), 4)
     rows = math.ceil(len(poses) / columns)
@@ -81,11 +85,14 @@ def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict])
         axes: Any = figure.add_subplot(rows, columns, index, projection="3d")
         for edge in edges:
             axes.plot(*(edge / length.size).T, color=ROOM_COLOUR, linewidth=0.7)
-        points = _points(judge, q)
+        points = _points(checker, q)
         axes.plot(*points.T, markersize=4, **style)
         if style is _CLOSEST:
             axes.plot(*way.T, **_WAY)
-        keys = [mark(axes, judge, target, "target", "X"), mark(axes, judge, points[0] * length.size, "base", "s", 7)]
+        keys = [
+            mark(axes, checker, target, "target", "X"),
+            mark(axes, checker, points[0] * length.size, "base", "s", 7),
+        ]
         for name, centre in zip("xyz", middle):
             axes.set(**{f"{name}lim": (centre - half, centre + half), f"{name}label": f"{name} ({length.name})"})
         axes.set_box_aspect((1, 1, 1))
@@ -96,14 +103,14 @@ def _in_space(title: str, judge: Judge, target: Vector, verdicts: list[Verdict])
     keys += [Line2D([], [], color=ROOM_COLOUR, label="ceiling or keep-out")] * bool(edges)
     keys += [Line2D([], [], **_WAY)] * bool(len(way))
     figure.legend(handles=keys, loc="lower center", ncol=len(keys), frameon=False)
-    figure.suptitle(f"{title}, {judge.frame} frame", y=1.0, fontsize=11)
+    figure.suptitle(f"{title}, {checker.frame} frame", y=1.0, fontsize=11)
     return figure
 
 
-def _room_edges(judge: Judge, middle: np.ndarray, half: float) -> Iterator[np.ndarray]:
+def _room_edges(checker: TargetChecker, middle: np.ndarray, half: float) -> Iterator[np.ndarray]:
     """The edges of the keep-outs and the ceiling, cut down to the view, in the user's frame."""
-    room = judge.settings.scene
-    frame_from_world = judge.frame_from_base @ judge.settings.world_from_base.inverse()
+    room = checker.settings.scene
+    frame_from_world = checker.frame_from_base @ checker.settings.world_from_base.inverse()
     centre = np.array(frame_from_world.inverse().apply(tuple(middle)))
     boxes = [(box.low, box.high) for box in room.keep_outs]
     if (height := room.ceiling_height) is not None:
@@ -116,14 +123,14 @@ def _room_edges(judge: Judge, middle: np.ndarray, half: float) -> Iterator[np.nd
                     yield np.array([frame_from_world.apply(a), frame_from_world.apply(b)])
 
 
-def _points(judge: Judge, q: Joints) -> np.ndarray:
+def _points(checker: TargetChecker, q: Joints) -> np.ndarray:
     """From the face that is bolted down to the hand, in the user's frame and units."""
-    points = [judge.arm.mount_from_base.inverse().translation, *judge.arm.chain.outline(q)]
-    return np.array([judge.frame_from_base.apply(point) for point in points]) / judge.units.length.size
+    points = [checker.arm.mount_from_base.inverse().translation, *checker.arm.chain.outline(q)]
+    return np.array([checker.frame_from_base.apply(point) for point in points]) / checker.units.length.size
 
 
-def _way(judge: Judge) -> np.ndarray:
-    return np.array(judge.way()).reshape(-1, 3) / judge.units.length.size
+def _way(checker: TargetChecker) -> np.ndarray:
+    return np.array(checker.way()).reshape(-1, 3) / checker.units.length.size
 
 
 def _style(verdict: Verdict) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..planning.request import MoveRequest
 from ..solver import Arm, Ik2linkError, Refusal, Solution
-from .judge import Judge
+from .checker import TargetChecker
 from .named_arm import named_arm
 from .output import SOLVED, print_table, printable, to_json
 from .picture_file import PictureFile
@@ -18,18 +18,18 @@ from .slices import ReachMap, Slice
 
 def reach(options: Namespace) -> int:
     named = named_arm(options)
-    judge = Judge(named.configuration.settings, options)
-    area = _area(judge, options.slice)
-    rpy = judge.orientation(options.rpy) or (judge.pointing_down() if judge.needs_orientation() else None)
+    checker = TargetChecker(named.configuration.settings, options)
+    area = _area(checker, options.slice)
+    rpy = checker.orientation(options.rpy) or (checker.pointing_down() if checker.needs_orientation() else None)
     file = PictureFile(options.output, (options.config, options.urdf))
     # An even side keeps the cells' centres off the first axis, where every pose is singular.
-    side = math.isqrt(options.cells or _usual_cells(judge.arm if rpy else judge.arm.for_points)) // 2 * 2
-    survey = _survey(judge, area, rpy, side, not options.no_limits, options.dexterity)
+    side = math.isqrt(options.cells or _usual_cells(checker.arm if rpy else checker.arm.for_points)) // 2 * 2
+    survey = _survey(checker, area, rpy, side, not options.no_limits, options.dexterity)
 
     from .map_picture import draw_map
 
-    file.save(lambda: draw_map(named.label, judge, survey))
-    _report(options, judge, survey)
+    file.save(lambda: draw_map(named.label, checker, survey))
+    _report(options, checker, survey)
     return SOLVED
 
 
@@ -38,28 +38,28 @@ def _usual_cells(arm: Arm) -> int:
     return 2_500 if arm.redundant else {1: 2_500, 16: 10_000}.get(arm.most_solutions, 40_000)
 
 
-def _area(judge: Judge, asked: tuple[int, float] | None) -> Slice:
+def _area(checker: TargetChecker, asked: tuple[int, float] | None) -> Slice:
     """A square about the first joint that holds all that the arm can reach."""
-    centre = judge.frame_from_base.apply(judge.arm.chain.start)
-    own, length = judge.arm_plane(), judge.units.length
+    centre = checker.frame_from_base.apply(checker.arm.chain.start)
+    own, length = checker.arm_plane(), checker.units.length
     axis, value = (asked[0], length.to_si(asked[1])) if asked else own or (1, centre[1])
-    if judge.arm.plane and own is None:
-        raise Ik2linkError(f"the arm's plane is square to no axis of the {judge.frame} frame; try the other --frame")
-    if own and (axis != own[0] or abs(value - own[1]) > judge.settings.plane_tolerance):
+    if checker.arm.plane and own is None:
+        raise Ik2linkError(f"the arm's plane is square to no axis of the {checker.frame} frame; try the other --frame")
+    if own and (axis != own[0] or abs(value - own[1]) > checker.settings.plane_tolerance):
         plane = f"{'xyz'[own[0]]} = {length.show(own[1])} {length.name}"
-        raise Ik2linkError(f"in the {judge.frame} frame this arm moves in the plane {plane}; leave --slice out")
-    if abs(value - centre[axis]) > judge.arm.reach:
+        raise Ik2linkError(f"in the {checker.frame} frame this arm moves in the plane {plane}; leave --slice out")
+    if abs(value - centre[axis]) > checker.arm.reach:
         raise Ik2linkError(
             f"the slice is {abs(length.from_si(value - centre[axis])):g} {length.name} from the first joint, "
-            f"and the arm reaches at most {length.show(judge.arm.reach)} {length.name}"
+            f"and the arm reaches at most {length.show(checker.arm.reach)} {length.name}"
         )
-    if judge.arm.reach == 0.0:
+    if checker.arm.reach == 0.0:
         raise Ik2linkError("the hand is on the first joint and cannot move away, so there is nothing to map")
-    return Slice(axis, value, centre, judge.arm.reach)
+    return Slice(axis, value, centre, checker.arm.reach)
 
 
 def _survey(
-    judge: Judge, area: Slice, rpy: Sequence[float] | None, side: int, limited: bool, with_dexterity: bool
+    checker: TargetChecker, area: Slice, rpy: Sequence[float] | None, side: int, limited: bool, with_dexterity: bool
 ) -> ReachMap:
     found, allowed, best = np.zeros((side, side), int), np.zeros((side, side), int), np.zeros((side, side))
     left, right, bottom, top = area.extent()
@@ -69,34 +69,34 @@ def _survey(
         for row, up in enumerate(ups):
             for column, across in enumerate(acrosses):
                 bar.update()
-                request = judge.request(area.point(across, up), rpy)
-                if isinstance(request, Refusal) or not (solutions := judge.solutions(request)):
+                request = checker.request(area.point(across, up), rpy)
+                if isinstance(request, Refusal) or not (solutions := checker.solutions(request)):
                     continue
-                good = _allowed(judge, request, solutions) if limited else solutions
+                good = _allowed(checker, request, solutions) if limited else solutions
                 found[row, column], allowed[row, column] = len(solutions), len(good)
                 if with_dexterity:
-                    best[row, column] = max((judge.arm.dexterity_at(q) for q, _ in good), default=0.0)
+                    best[row, column] = max((checker.arm.dexterity_at(q) for q, _ in good), default=0.0)
     return ReachMap(area, rpy, limited, found, allowed, best if with_dexterity else None)
 
 
-def _allowed(judge: Judge, request: MoveRequest, solutions: list[Solution]) -> list[Solution]:
-    good = [solution for solution in solutions if judge.refuse(solution) is None]
+def _allowed(checker: TargetChecker, request: MoveRequest, solutions: list[Solution]) -> list[Solution]:
+    good = [solution for solution in solutions if checker.refuse(solution) is None]
     # A search gives one solution at first, and the node would ask it for more.
     if (
         not good
-        and request.solver(judge.arm).most_solutions == 1
-        and isinstance(other := judge.command(request), Solution)
+        and request.solver(checker.arm).most_solutions == 1
+        and isinstance(other := checker.command(request), Solution)
     ):
         return [other]
     return good
 
 
-def _report(options: Namespace, judge: Judge, survey: ReachMap) -> None:
-    side, length = len(survey.allowed), judge.units.length
+def _report(options: Namespace, checker: TargetChecker, survey: ReachMap) -> None:
+    side, length = len(survey.allowed), checker.units.length
     size = length.from_si(2 * survey.area.half_width / side)
     cells = {count: total for count, total in enumerate(np.bincount(survey.allowed.ravel()).tolist()) if total}
     if options.json:
-        units = judge.units.names()
+        units = checker.units.names()
         answer = {"file": options.output, "units": units, "cells": side**2, "cell_size": size}
         print(to_json(answer | {"cells_by_solutions": cells}))
     else:

@@ -7,31 +7,33 @@ from typing import Any
 
 from ..solver import Ik2linkError, Refusal, Solution
 from ..solver.geometry import Vector
-from .judge import Judge, Verdict
+from .checker import TargetChecker, Verdict
 from .named_arm import named_arm
 from .output import REFUSED, SOLVED, counted, fixed, print_table, printable, tell, to_json
 
 
 def solve(options: Namespace) -> int:
     named = named_arm(options)
-    judge = Judge(named.configuration.settings, options)
-    rpy = judge.orientation(options.rpy)
+    checker = TargetChecker(named.configuration.settings, options)
+    rpy = checker.orientation(options.rpy)
     if options.csv is not None:
         if options.target or options.plot is not None:
             raise Ik2linkError("--csv takes its targets from the file, so it goes with neither X Y Z nor --plot")
         from .solve_file import solve_file
 
-        return solve_file(options.csv, judge, rpy, options.json)
+        return solve_file(options.csv, checker, rpy, options.json)
 
-    position = _position(options.target, judge)
-    if judge.needs_orientation() and not rpy:
-        down = " ".join(f"{round(judge.units.angle.from_si(angle), 8) + 0.0:.9g}" for angle in judge.pointing_down())
+    position = _position(options.target, checker)
+    if checker.needs_orientation() and not rpy:
+        down = " ".join(
+            f"{round(checker.units.angle.from_si(angle), 8) + 0.0:.9g}" for angle in checker.pointing_down()
+        )
         raise Ik2linkError(
             f"this arm needs the hand's orientation: --rpy {down} points it down, and --current keeps it as it is"
         )
-    request = judge.request(position, rpy)
-    command = request if isinstance(request, Refusal) else judge.command(request)
-    verdicts = [] if isinstance(request, Refusal) else judge.verdicts(request, command)
+    request = checker.request(position, rpy)
+    command = request if isinstance(request, Refusal) else checker.command(request)
+    verdicts = [] if isinstance(request, Refusal) else checker.verdicts(request, command)
 
     if options.plot is not None:
         from .picture_file import PictureFile
@@ -39,20 +41,22 @@ def solve(options: Namespace) -> int:
         file = PictureFile(options.plot, (options.config, options.urdf))
         from .pose_picture import draw_solutions
 
-        file.save(lambda: draw_solutions(named.label, judge, position, verdicts))
+        file.save(lambda: draw_solutions(named.label, checker, position, verdicts))
     if options.json:
-        print(to_json(_for_programs(judge, verdicts, command)))
+        print(to_json(_for_programs(checker, verdicts, command)))
     elif verdicts:
-        _print_for_people(judge, verdicts, command, (judge.arm if rpy else judge.arm.for_points).most_solutions == 1)
+        _print_for_people(
+            checker, verdicts, command, (checker.arm if rpy else checker.arm.for_points).most_solutions == 1
+        )
     if isinstance(command, Refusal):
         sys.stdout.flush()
-        tell(f"ik2link: {command.reason}: {judge.units.detail(command)}")
+        tell(f"ik2link: {command.reason}: {checker.units.detail(command)}")
         return REFUSED
     return SOLVED
 
 
-def _position(numbers: Sequence[float], judge: Judge) -> Vector:
-    values, z = [judge.units.length.to_si(number) for number in numbers], judge.usual_z()
+def _position(numbers: Sequence[float], checker: TargetChecker) -> Vector:
+    values, z = [checker.units.length.to_si(number) for number in numbers], checker.usual_z()
     if len(values) == 2 and z is not None:
         return (values[0], values[1], z)
     if len(values) == 3:
@@ -60,21 +64,21 @@ def _position(numbers: Sequence[float], judge: Judge) -> Vector:
     form = "X Y Z" if z is None else "X Y [Z]"
     hint = "an orientation goes after --rpy" if len(values) > 3 else "or give --csv FILE"
     raise Ik2linkError(
-        f"in the {judge.frame} frame this arm's target is {form}, not {counted(len(values), 'number')}; {hint}"
+        f"in the {checker.frame} frame this arm's target is {form}, not {counted(len(values), 'number')}; {hint}"
     )
 
 
-def _for_programs(judge: Judge, verdicts: list[Verdict], command: Solution | Refusal) -> dict[str, Any]:
+def _for_programs(checker: TargetChecker, verdicts: list[Verdict], command: Solution | Refusal) -> dict[str, Any]:
     def why(refusal: object) -> dict[str, str | None]:
         if isinstance(refusal, Refusal):
-            return {"reason": refusal.reason, "detail": judge.units.detail(refusal)}
+            return {"reason": refusal.reason, "detail": checker.units.detail(refusal)}
         return {"reason": None, "detail": None}
 
     solutions = [
         {
-            "q": judge.shown(solution.q),
+            "q": checker.shown(solution.q),
             "posture": solution.posture,
-            "dexterity": judge.arm.dexterity_at(solution.q),
+            "dexterity": checker.arm.dexterity_at(solution.q),
             "allowed": refusal is None,
             "closest": closest,
             **why(refusal),
@@ -82,34 +86,36 @@ def _for_programs(judge: Judge, verdicts: list[Verdict], command: Solution | Ref
         for solution, refusal, closest in verdicts
     ]
     return {
-        "joint_names": judge.arm.joint_names,
-        "units": judge.units.names(),
+        "joint_names": checker.arm.joint_names,
+        "units": checker.units.names(),
         "solutions": solutions,
-        "command": judge.shown(command.q) if isinstance(command, Solution) else None,
+        "command": checker.shown(command.q) if isinstance(command, Solution) else None,
         **why(command),
     }
 
 
-def _print_for_people(judge: Judge, verdicts: list[Verdict], command: Solution | Refusal, searched: bool) -> None:
-    units = judge.joint_units
+def _print_for_people(
+    checker: TargetChecker, verdicts: list[Verdict], command: Solution | Refusal, searched: bool
+) -> None:
+    units = checker.joint_units
     rows = [
-        ["", *judge.arm.joint_names, "posture", "dexterity", "allowed"],
+        ["", *checker.arm.joint_names, "posture", "dexterity", "allowed"],
         ["", *(unit.name for unit in units), "", "", ""],
     ]
     notes = []
     for number, ((q, posture), refusal, closest) in enumerate(verdicts, 1):
         values = [unit.show(value) for unit, value in zip(units, q)]
         allowed = f"no: {refusal.reason}" if refusal else "yes, closest" if closest else "yes"
-        dexterity = fixed(judge.arm.dexterity_at(q), 3)
+        dexterity = fixed(checker.arm.dexterity_at(q), 3)
         rows.append([f"{'*' * closest} {number}".strip(), *values, posture, dexterity, allowed])
         if refusal:
-            notes.append(f"{number}: {judge.units.detail(refusal)}")
+            notes.append(f"{number}: {checker.units.detail(refusal)}")
         elif closest and isinstance(command, Solution):
             turned = [unit.show(value) for unit, value in zip(units, command.q)]
             if turned != values:
                 notes.append(f"{number}: from --current, the node would command it as {' '.join(turned)}")
-    if judge.plan and judge.plan.trajectory and judge.plan.is_detour:
-        notes.append(f"From --current, the arm gets there by a detour, in {judge.plan.trajectory.duration:.1f} s.")
+    if checker.plan and checker.plan.trajectory and checker.plan.is_detour:
+        notes.append(f"From --current, the arm gets there by a detour, in {checker.plan.trajectory.duration:.1f} s.")
     if searched:
         notes.append("This arm is solved by a search, so there may be other solutions.")
     print_table(rows, numeric=[*range(len(units) + 1), len(units) + 2])

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 
 from ..solver import Ik2linkError, Refusal, Solution
 from ..solver.text_files import unreadable
+from .checker import TargetChecker
 from .columns import ORIENTATION, POSITION
-from .judge import Judge
 from .output import BAD_INPUT, REFUSED, SOLVED, counted, tell, to_json
 from .progress import progress_bar
 from .target_file import TargetFile, TargetRow
@@ -23,14 +23,14 @@ _FORMULA = ("=", "+", "-", "@")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.,]*")
 
 
-def solve_file(path: str, judge: Judge, rpy: Sequence[float] | None, as_json: bool) -> int:
+def solve_file(path: str, checker: TargetChecker, rpy: Sequence[float] | None, as_json: bool) -> int:
     name = "standard input" if path == "-" else path
     tally: Counter[int] = Counter()
     with _open(path) as file:
         size = _size(file, name)
-        targets = TargetFile(name, read_lines(file, name), judge.units, judge.arm.takes_pose)
-        solver = _RowSolver(name, targets, judge, rpy)
-        writer = (_JsonWriter if as_json else _CsvWriter)(targets.headers, judge)
+        targets = TargetFile(name, read_lines(file, name), checker.units, checker.arm.takes_pose)
+        solver = _RowSolver(name, targets, checker, rpy)
+        writer = (_JsonWriter if as_json else _CsvWriter)(targets.headers, checker)
         # Rows that scroll by on a terminal show their own progress, and would tear a bar.
         with progress_bar(size, "B" if size else " rows", wanted=not sys.stdout.isatty()) as bar:
             for count, row in enumerate(targets):
@@ -76,12 +76,12 @@ def _size(file: io.BufferedReader, name: str) -> int | None:
 class _RowSolver:
     """Fills in what a row may leave out: the z of a planar arm, and the orientation."""
 
-    def __init__(self, name: str, targets: TargetFile, judge: Judge, rpy: Sequence[float] | None) -> None:
-        self._judge, self._rpy = judge, rpy
-        self._usual = {} if (z := judge.usual_z()) is None else {"z": z}
-        self._needs_orientation = judge.needs_orientation() and not rpy
+    def __init__(self, name: str, targets: TargetFile, checker: TargetChecker, rpy: Sequence[float] | None) -> None:
+        self._judge, self._rpy = checker, rpy
+        self._usual = {} if (z := checker.usual_z()) is None else {"z": z}
+        self._needs_orientation = checker.needs_orientation() and not rpy
         if "z" not in (*targets.columns, *self._usual):
-            raise Ik2linkError(f"{name} has no column z, which this arm's targets need in the {judge.frame} frame")
+            raise Ik2linkError(f"{name} has no column z, which this arm's targets need in the {checker.frame} frame")
         missing = [angle for angle in ORIENTATION if angle not in targets.columns]
         if missing and (len(missing) < 3 or self._needs_orientation):
             raise Ik2linkError(
@@ -106,11 +106,11 @@ class _RowSolver:
 class _CsvWriter:
     """The file's own columns and then the answer, always with commas and decimal points."""
 
-    def __init__(self, headers: list[str], judge: Judge) -> None:
-        self._judge = judge
+    def __init__(self, headers: list[str], checker: TargetChecker) -> None:
+        self._judge = checker
         self._writer = csv.writer(sys.stdout, lineterminator="\n")
-        self._no_solution = [""] * (len(judge.joint_units) + 2)
-        added = [*judge.arm.joint_names, "posture", "dexterity", "reason", "detail"]
+        self._no_solution = [""] * (len(checker.joint_units) + 2)
+        added = [*checker.arm.joint_names, "posture", "dexterity", "reason", "detail"]
         self._writer.writerow(map(_as_text, [*headers, *_distinct(added, headers)]))
 
     def write(self, row: TargetRow, answer: Solution | Refusal) -> None:
@@ -129,9 +129,9 @@ class _CsvWriter:
 class _JsonWriter:
     """One object, written in pieces, whose `solutions` has an entry for each row."""
 
-    def __init__(self, headers: list[str], judge: Judge) -> None:
-        self._judge, self._headers, self._separator = judge, _distinct(headers), "\n"
-        head = to_json({"joint_names": judge.arm.joint_names, "units": judge.units.names()})
+    def __init__(self, headers: list[str], checker: TargetChecker) -> None:
+        self._judge, self._headers, self._separator = checker, _distinct(headers), "\n"
+        head = to_json({"joint_names": checker.arm.joint_names, "units": checker.units.names()})
         print(head.removesuffix("}"), '"solutions": [', sep=", ", end="")
 
     def write(self, row: TargetRow, answer: Solution | Refusal) -> None:

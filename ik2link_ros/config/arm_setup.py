@@ -58,7 +58,7 @@ def read_model(values: Values) -> Arm | None:
         return None
 
 
-def outlasts(values: Mapping[str, Any], changes: Iterable[str]) -> bool:
+def keeps_model(values: Mapping[str, Any], changes: Iterable[str]) -> bool:
     """Whether the model is the same after these changes. A URDF is not read again: its file may be another by now."""
     described = str(values.get("arm")).lower() in ("urdf", "dh")
     return all(name not in _DESCRIPTION or (name == "pitch" and described) for name in changes)

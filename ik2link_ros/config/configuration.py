@@ -95,7 +95,7 @@ class Configuration:
 
     def changed(self, changes: Mapping[str, Any]) -> Configuration:
         """The same with some new values."""
-        same_arm = arm_setup.outlasts(self.given, changes)
+        same_arm = arm_setup.keeps_model(self.given, changes)
         body = self.settings.scene.body if same_arm and changes.keys() <= set(LIVE) else None
         return Configuration({**self.given, **changes}, self._model if same_arm else None, body)
 

@@ -51,7 +51,7 @@ class ArmState:
         self._note_motion(now)
         return self.received_at > self._backlog_until and now - self.received_at <= self._settings.feedback_timeout
 
-    def on_hold_up(self, now: float) -> None:
+    def on_process_pause(self, now: float) -> None:
         """This process has stood still, so the feedback that comes next only looks new."""
         self._backlog_until = now + _BACKLOG_TIME
 

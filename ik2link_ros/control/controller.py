@@ -31,7 +31,7 @@ from .targets import Status, Target, accepted
 WATCH_PERIOD, IDLE_PERIOD = 0.05, 0.25
 """Seconds between calls of `watch`, while the controller is busy and while it is not."""
 
-_HOLD_UP = 0.25
+_PROCESS_PAUSE = 0.25
 """Seconds that `watch` may be late, before the process is taken to have stood still."""
 
 _ANY_TIME = ("posture", "max_joint_move", "max_tracking_error", "speed_scale", "blend_radius")
@@ -88,7 +88,7 @@ class Controller:
 
     def on_target(self, target: Target, deadline: float | None = None) -> None:
         """A target that has waited for its transform comes again with its deadline."""
-        now = self._look_around()
+        now = self._poll()
         goal = read_goal(target, self.settings, self._clock, self._tree, self._hand)
         if isinstance(goal, Refusal):
             may_wait = (
@@ -103,7 +103,7 @@ class Controller:
 
     def on_joint_states(self, messages: Iterable[tuple[Sequence[str], Sequence[float]]]) -> None:
         """Takes the names and positions of all the messages that have come, and acts on the newest."""
-        now, is_new = self._look_around(), False
+        now, is_new = self._poll(), False
         for names, positions in messages:
             is_new |= self.state.on_joint_state(names, positions, now)
         if not is_new:
@@ -118,50 +118,50 @@ class Controller:
             self._fault(fault)
         elif self._active and self._is_held():
             if executor.needs_plan:
-                self._take_up(self._active)
+                self._retime(self._active)
         elif self._active and self._stalls:
             goal = self._active.plan.solution.q
             if executor.finished and max(settings.gaps(self.state.measured, goal)) <= settings.goal_tolerance:
                 self._end("reached", detail="the arm is on the target")
             elif self._stalls.is_due and (stall := self._stalls.update(executor.expected or goal, goal, settings)):
-                self._fault(self._unheard() or stall)
+                self._fault(self._refuse_if_not_listening() or stall)
             elif executor.needs_plan and not self._backlog.pending:
                 self._plan_next()
 
     def on_obstacles(self, markers: Iterable[Marker]) -> None:
-        self._look_around()
+        self._poll()
         self.room.take(markers, self.settings)
-        self._heed_room()
+        self._update_scene()
 
     def on_override(self, value: float) -> None:
         """A value over 1 is passed by: it may be meant as a percentage, and must not speed the arm up."""
-        self._look_around()
+        self._poll()
         share = value if value >= _SLOWEST else 0.0
         if share > 1.0 or share == self.settings.override:
             return
         self.settings = self.executor.settings = replace(self.settings, override=share)
         if self.settings.paced and self._active:
-            self._take_up(self._active)
+            self._retime(self._active)
         elif overridden := refuse_override(self.settings):
-            self._break_off(overridden)
+            self._abort(overridden)
 
-    def on_rival(self, rival: Refusal | None) -> None:
+    def on_duplicate(self, duplicate: Refusal | None) -> None:
         """Gives way to another node that commands these joints, or takes targets again once it has gone."""
-        if rival and not self.gate.rival:
+        if duplicate and not self.gate.duplicate:
             if self.executor.running:
                 self.executor.halt(insist=False)
-            self._end("aborted", *rival)
-            self._backlog.reject_all(rival)
-        self.gate.rival = rival
+            self._end("aborted", *duplicate)
+            self._backlog.reject_all(duplicate)
+        self.gate.duplicate = duplicate
 
     def tick(self) -> None:
-        self._look_around()
+        self._poll()
         if fault := self.executor.tick():
             self._fault(fault)
 
     def work(self) -> None:
         """Plans for a moment."""
-        self._look_around()
+        self._poll()
         if self._backlog.pending:
             self._advance(self._backlog.pending)
         elif self.planning:
@@ -171,10 +171,10 @@ class Controller:
 
     def watch(self) -> None:
         """Ends whatever has waited too long."""
-        self._look_around()
+        self._poll()
         self._period = WATCH_PERIOD if self.busy else IDLE_PERIOD
         if self.room.age(self.settings):
-            self._heed_room()
+            self._update_scene()
         for target, deadline in self._backlog.take_unplaced():
             self.on_target(target, deadline)
         if self.state.is_catching_up():
@@ -188,23 +188,23 @@ class Controller:
         elif fault:
             self._fault(fault)
         elif self._pacer.is_due:
-            self._take_up(move)
+            self._retime(move)
         elif self.settings.open_loop and self.executor.finished and not self._is_held():
             self._end("reached", detail="the move has had its time; in open_loop nothing confirms it")
 
     def stop(self, by: str) -> Refusal | None:
         """Halts the arm, and refuses targets until `resume`. Gives the reason if the arm could not be halted."""
-        self._look_around()
+        self._poll()
         stopped = self.gate.close(by)
-        failure = self.gate.rival or self.executor.halt(insist=True)
+        failure = self.gate.duplicate or self.executor.halt(insist=True)
         self._end("aborted", "stopped", f"stopped by {by}" + (f"; {failure.detail}" if failure else ""))
         self._backlog.reject_all(stopped)
         return failure
 
     def cancel(self) -> Refusal | None:
         """Halts the arm, and goes on taking targets. Gives the reason if the arm could not be halted."""
-        self._look_around()
-        return self._break_off(Refusal("cancelled", "cancelled by ~/cancel"))
+        self._poll()
+        return self._abort(Refusal("cancelled", "cancelled by ~/cancel"))
 
     def resume(self) -> str:
         """Gives the reason if the node stays stopped."""
@@ -217,7 +217,7 @@ class Controller:
         """Takes new values of the parameters that can change. Raises if now is not the time."""
         if self.executor.running and (held := [name for name in changed if name not in _ANY_TIME]):
             raise Ik2linkError(f"{held[0]} cannot change while a paced move is under way; set it at rest")
-        before, settings = self.settings, self.room.furnish(replace(settings, override=self.settings.override))
+        before, settings = self.settings, self.room.apply_to(replace(settings, override=self.settings.override))
         self.settings = self.executor.settings = settings
         moved = settings.open_loop and "initial_positions" in changed
         if self._active:
@@ -228,20 +228,20 @@ class Controller:
         if moved:
             self.executor.reset(settings.initial_positions)
 
-    def _look_around(self) -> float:
+    def _poll(self) -> float:
         """Comes first in every call, to notice what no message tells. Gives the time."""
         now = self._clock.steady()
-        if now - self._called_at > self._period + _HOLD_UP:
-            self.state.on_hold_up(now)
+        if now - self._called_at > self._period + _PROCESS_PAUSE:
+            self.state.on_process_pause(now)
         self._called_at = now
-        if self.settings.open_loop and self.moving and (unheard := self._unheard()):
+        if self.settings.open_loop and self.moving and (not_listening := self._refuse_if_not_listening()):
             self.executor.reset(None)
-            self._end("aborted", unheard.reason, f"{unheard.detail}, and set initial_positions")
-            self._latch(unheard)
+            self._end("aborted", not_listening.reason, f"{not_listening.detail}, and set initial_positions")
+            self._latch(not_listening)
         return now
 
-    def _heed_room(self) -> None:
-        if (settings := self.room.furnish(self.settings)) is not self.settings:
+    def _update_scene(self) -> None:
+        if (settings := self.room.apply_to(self.settings)) is not self.settings:
             self.settings = settings
             if not self.moving:
                 self.executor.settings = settings
@@ -260,7 +260,7 @@ class Controller:
         """Whether the arm has been given less than the whole way of its move."""
         return self._pacer.paused or self._is_blocked()
 
-    def _break_off(self, why: Refusal) -> Refusal | None:
+    def _abort(self, why: Refusal) -> Refusal | None:
         failure = self.executor.halt(insist=True) if self._active else None
         self._end("aborted", why.reason, why.detail + (f"; {failure.detail}" if failure else ""))
         self._backlog.reject_all(why)
@@ -293,7 +293,7 @@ class Controller:
             if (move := self._active) and (left := move.remainder_for(request_from, self.executor)):
                 return self._accept(target, move.request, *left)
         elif (move := self._active) and self.executor.needs_plan and move.request.poses and not move.blocked:
-            return self._take_up(move)  # a path must not begin again
+            return self._retime(move)  # a path must not begin again
         elif move and (self.executor.needs_plan or move.blocked):
             request_from = move.same_request
         else:
@@ -321,27 +321,27 @@ class Controller:
     def _begin(self, pending: PendingMove, plan: Plan) -> None:
         was_held = self._is_held()
         # A goal that nobody hears does no harm. A setpoint, or a state that is assumed from it, would.
-        if not (unheard := (self.settings.paced or self.settings.open_loop) and self._unheard()):
+        if not (not_listening := (self.settings.paced or self.settings.open_loop) and self._refuse_if_not_listening()):
             self._pacer.begin(plan, pending.start)
         # Statuses go after the command, to keep its latency low.
-        unheard = unheard or self._unheard()
+        not_listening = not_listening or self._refuse_if_not_listening()
         if was_held or not self._active:
             self._watch_stalls()
         if pending.target:
             self._accept(pending.target, pending.request, plan, pending.start.trajectory.position(pending.start.time))
         elif move := self._active:
             self._active = move._replace(plan=plan._replace(note=plan.note or move.plan.note), blocked=None)
-        if unheard and self.executor.running:
-            self._fault(unheard)
-        elif unheard:
-            self._end("aborted", *unheard)
+        if not_listening and self.executor.running:
+            self._fault(not_listening)
+        elif not_listening:
+            self._end("aborted", *not_listening)
 
-    def _take_up(self, move: ActiveMove) -> None:
+    def _retime(self, move: ActiveMove) -> None:
         if move.blocked:
             return  # its next plan heeds the override
         if self._pacer.paused:
             self._watch_stalls()
-        if why := self._pacer.take_up():
+        if why := self._pacer.retime():
             self._block(move, why)
 
     def _block(self, move: ActiveMove, why: Refusal) -> None:
@@ -365,17 +365,19 @@ class Controller:
 
     def _accept(self, target: Target, request: MoveRequest, plan: Plan, origin: Joints) -> None:
         if self._active:
-            self._tell(self._active.status._replace(outcome="superseded", detail="a newer target took its place"))
+            self._publish_status(
+                self._active.status._replace(outcome="superseded", detail="a newer target took its place")
+            )
         request = self._last_goal.remember(request, plan.solution.q, self.settings)
         status = accepted(target, plan, self.settings.arm, request.left_out)
         self._active = ActiveMove(status, request, plan, self.settings, origin)
-        self._tell(status)
+        self._publish_status(status)
 
     def _watch_stalls(self) -> None:
         self._stalls = None if self.settings.open_loop else StallWatch(self.state, self._clock.steady())
 
-    def _unheard(self) -> Refusal | None:
-        return None if self._drivers.listening() else Refusal("stalled", self._drivers.why_unheard())
+    def _refuse_if_not_listening(self) -> Refusal | None:
+        return None if self._drivers.listening() else Refusal("stalled", self._drivers.why_not_listening())
 
     def _fault(self, fault: Refusal) -> None:
         if self._active is None:
@@ -397,12 +399,12 @@ class Controller:
         if self._active:
             ended, self._active, self._stalls = self._active, None, None
             detail += (ended.request.left_out + ended.plan.note) * (outcome == "reached")
-            self._tell(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
+            self._publish_status(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
 
     def _reject(self, target: Target, refusal: Refusal) -> None:
-        self._tell(Status(target, "rejected", *refusal))
+        self._publish_status(Status(target, "rejected", *refusal))
 
-    def _tell(self, status: Status) -> None:
+    def _publish_status(self, status: Status) -> None:
         if status.reason:
             self.reasons[status.reason] += 1
         self._report(status)

@@ -10,13 +10,13 @@ class Gate:
         self._state = state
         self.stopped_by = "start_stopped" if settings.start_stopped else ""
         """The stop latch, which only `~/resume` clears."""
-        self.rival: Refusal | None = None
+        self.duplicate: Refusal | None = None
         """Set while another node commands these joints."""
 
     def refusal(self, settings: Settings) -> Refusal | None:
         """Why no target is taken now, if none is."""
-        if self.rival or not self.stopped_by:
-            return self.rival or refuse_override(settings)
+        if self.duplicate or not self.stopped_by:
+            return self.duplicate or refuse_override(settings)
         lost = settings.open_loop and self._state.commanded is None and self.stopped_by != "start_stopped"
         return position if lost and isinstance(position := self._state.position(), Refusal) else self._stopped()
 

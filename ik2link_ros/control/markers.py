@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ..scene.obstacles import Thing
+from ..scene.obstacles import SceneObject
 from ..scene.shapes import Block
 from ..solver.geometry import Transform, Vector
 from ..solver.results import Refusal
@@ -56,7 +56,7 @@ class Marker(NamedTuple):
         return f"{'load' if self.is_load else 'obstacle'} '{shortened(self.ns, 100)}/{self.id}'"
 
 
-def read_marker(marker: Marker, settings: Settings, tree: FrameTree | None) -> Thing | str:
+def read_marker(marker: Marker, settings: Settings, tree: FrameTree | None) -> SceneObject | str:
     """An obstacle in the world, or a load in the hand's frame; or else what is wrong, to go after its label."""
     if marker.action != ADD:
         return f"has the action {marker.action}, which is none of ADD, DELETE and DELETEALL"
@@ -77,7 +77,7 @@ def read_marker(marker: Marker, settings: Settings, tree: FrameTree | None) -> T
         pose = frame @ pose
         if not all(abs(number) <= 2 * _MOST_METRES for number in (*pose.rotation, *pose.translation)):
             return f"cannot be placed: tf puts it at {pose.translation}"
-    return Thing(marker.label, _BLOCKS[marker.type](pose, marker.scale))
+    return SceneObject(marker.label, _BLOCKS[marker.type](pose, marker.scale))
 
 
 def _world_from_frame(marker: Marker, settings: Settings, tree: FrameTree | None) -> Transform | Refusal:

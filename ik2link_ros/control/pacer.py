@@ -11,7 +11,7 @@ from .executors.base import Executor, Start
 from .ports import Clock
 
 if TYPE_CHECKING:
-    from .course import Course
+    from .path_tracker import PathTracker
 
 
 class Pacer:
@@ -21,7 +21,7 @@ class Pacer:
 
     def __init__(self, executor: Executor, state: ArmState, clock: Clock) -> None:
         self._executor, self._state, self._clock = executor, state, clock
-        self._course: Course | None = None
+        self._tracker: PathTracker | None = None
         self.paused = False
         """Whether the way that the drivers have ends short of the goal."""
         self._is_behind = False
@@ -29,41 +29,41 @@ class Pacer:
 
     @property
     def has_begun(self) -> bool:
-        return self._course is not None and self._course.has_begun
+        return self._tracker is not None and self._tracker.has_begun
 
     @property
     def is_due(self) -> bool:
-        """Whether `take_up` is to be called, though the override is as it was."""
+        """Whether `retime` is to be called, though the override is as it was."""
         return self._is_behind or (self.paused and self._executor.settings.override > 0 and not self._executor.running)
 
     def begin(self, plan: Plan, start: Start) -> None:
         if plan.trajectory is None:
             return self._executor.follow(plan, start)
-        from .course import Course
+        from .path_tracker import PathTracker
 
-        self._plan, self._course, self._is_behind = plan, Course(plan.trajectory, self._now()), False
-        way = self._course.first_way(self._executor.settings)
-        self._follow(plan._replace(trajectory=way), start, self._course.ends_early(way))
+        self._plan, self._tracker, self._is_behind = plan, PathTracker(plan.trajectory, self._now()), False
+        way = self._tracker.first_way(self._executor.settings)
+        self._follow(plan._replace(trajectory=way), start, self._tracker.ends_early(way))
 
     def track(self) -> None:
-        if self._course and (q := self._state.commanded or self._state.measured):
-            self._course.track(q, self._now())
+        if self._tracker and (q := self._state.commanded or self._state.measured):
+            self._tracker.track(q, self._now())
 
-    def take_up(self) -> Refusal | None:
+    def retime(self) -> Refusal | None:
         """Goes on along the plan's own path, or says why it cannot."""
-        course, settings = self._course, self._executor.settings
+        tracker, settings = self._tracker, self._executor.settings
         self._is_behind = self._state.is_catching_up() or isinstance(self._state.position(), Refusal)
-        if self._is_behind or course is None:
+        if self._is_behind or tracker is None:
             return None
         self.track()
         start = self._executor.next_start(0.0)
         motion = start.trajectory.after(start.time)
-        if (way := course.way_on(motion, settings)) is None:
+        if (way := tracker.way_on(motion, settings)) is None:
             return Refusal("stalled", "the arm was moved off its way")
         # What lay beyond a pause was not checked when the room changed.
-        if course.ends_early(motion) and (blocked := settings.scene.refuse_path(way.path())):
+        if tracker.ends_early(motion) and (blocked := settings.scene.refuse_path(way.path())):
             return Refusal.of("path_blocked", "the room changed: on its way {touch}", **blocked.values)
-        self._follow(self._plan._replace(trajectory=way), start, course.ends_early(way))
+        self._follow(self._plan._replace(trajectory=way), start, tracker.ends_early(way))
         return None
 
     def _follow(self, plan: Plan, start: Start, paused: bool) -> None:

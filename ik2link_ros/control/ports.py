@@ -50,7 +50,7 @@ class Drivers(Protocol):
 
     def listening(self) -> bool: ...
 
-    def why_unheard(self) -> str:
+    def why_not_listening(self) -> str:
         """The cause and the remedy, while nothing is listening."""
 
     def send_goal(self, q: Joints) -> None: ...

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..scene.obstacles import Thing
+from ..scene.obstacles import SceneObject
 from .markers import DELETE, DELETE_ALL, NOTES, Key, Marker, read_marker
 from .ports import Clock, FrameTree
 from .settings import Settings
@@ -19,7 +19,7 @@ _FLOOD = Marker("", -1 << 40)
 
 class Placed(NamedTuple):
     marker: Marker
-    thing: Thing
+    scene_object: SceneObject
     expires: float
 
 
@@ -52,8 +52,8 @@ class Room:
                 for kept in self._obstacles, self._loads, self._faults:
                     kept.pop(marker.key, None)
             elif marker.action == DELETE_ALL:
-                self._obstacles = {key: it for key, it in self._obstacles.items() if _outlasts(it.marker, marker)}
-                self._faults = {key: it for key, it in self._faults.items() if _outlasts(it.marker, marker)}
+                self._obstacles = {key: it for key, it in self._obstacles.items() if _survives(it.marker, marker)}
+                self._faults = {key: it for key, it in self._faults.items() if _survives(it.marker, marker)}
             elif marker.type not in NOTES:
                 self._add(marker, now + marker.lifetime if marker.lifetime > 0 else math.inf, settings)
 
@@ -71,30 +71,30 @@ class Room:
                 self._add(marker, expires, settings)
         return True
 
-    def furnish(self, settings: Settings) -> Settings:
+    def apply_to(self, settings: Settings) -> Settings:
         """The same settings, unless their scene lacks something that is in force, or has more."""
-        things, loads = (tuple(it.thing for it in kept.values()) for kept in (self._obstacles, self._loads))
-        if (things, loads) == (settings.scene.things, settings.scene.loads):
+        objects, loads = (tuple(it.scene_object for it in kept.values()) for kept in (self._obstacles, self._loads))
+        if (objects, loads) == (settings.scene.objects, settings.scene.loads):
             return settings
-        return replace(settings, scene=settings.scene.furnished(things, loads))
+        return replace(settings, scene=settings.scene.with_objects(objects, loads))
 
     def _add(self, marker: Marker, expires: float, settings: Settings) -> None:
         """A faulty marker leaves the one that it was to replace in force."""
         kept, other = (self._loads, self._obstacles) if marker.is_load else (self._obstacles, self._loads)
         most, expires = (MOST_LOADS, math.inf) if marker.is_load else (MOST_OBSTACLES, expires)
         fits = marker.key in kept or len(kept) < most
-        thing = read_marker(marker, settings, self._tree) if fits else f"is past the limit of {most}"
-        if isinstance(thing, Thing):
-            kept[marker.key] = Placed(marker, thing, expires)
+        scene_object = read_marker(marker, settings, self._tree) if fits else f"is past the limit of {most}"
+        if isinstance(scene_object, SceneObject):
+            kept[marker.key] = Placed(marker, scene_object, expires)
             other.pop(marker.key, None)
             self._faults.pop(marker.key, None)
         elif marker.key in self._faults or len(self._faults) < _MOST_FAULTS:
-            self._faults[marker.key] = _Fault(marker, f"{marker.label} {thing}", expires)
+            self._faults[marker.key] = _Fault(marker, f"{marker.label} {scene_object}", expires)
         else:
             detail = f"over {_MOST_FAULTS} markers were not taken, which only a DELETEALL clears"
             self._faults[_FLOOD.key] = _Fault(_FLOOD, detail, math.inf)
 
 
-def _outlasts(marker: Marker, delete_all: Marker) -> bool:
+def _survives(marker: Marker, delete_all: Marker) -> bool:
     """A camera that clears its own markers must not take the book out of the hand."""
     return marker.is_load or delete_all.ns not in ("", marker.ns)

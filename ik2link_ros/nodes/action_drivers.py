@@ -52,7 +52,7 @@ class ActionDrivers:
     def listening(self) -> bool:
         return all(client.service_is_ready() for client in self._clients.values())
 
-    def why_unheard(self) -> str:
+    def why_not_listening(self) -> str:
         actions = get_action_names_and_types(self._node)
         others = [name for name, kinds in actions if name != self.command_topic and "FollowJointTraj" in str(kinds)]
         others.sort(key=lambda name: not name.startswith(f"{self._node.get_namespace()}/"))

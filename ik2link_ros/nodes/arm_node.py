@@ -79,7 +79,7 @@ class ArmNode(Node):
 
     def serve_parameters(self, apply: Callable[[Configuration, list[str]], None]) -> None:
         """Declares every parameter, and hands good changes to `apply`, which may raise to refuse them."""
-        if others := self._qos.passed_by():
+        if others := self._qos.unused():
             self.source_warnings.append(f"passed by, as meant for other nodes: {', '.join(others)}")
         for name, value in self.configuration.in_effect.items():
             parameter = find(name)

@@ -25,7 +25,7 @@ class Claim:
         self._own = JointState(name=list(node.configuration.settings.arm.joint_names))
         self._own.header.frame_id = f"{node.ik_node_name} (process {os.getpid()})"
         set_time(self._own.header.stamp, time.time_ns())
-        self._rival, self._heard_at, self._renewed_at = "", 0.0, 0.0
+        self._duplicate, self._heard_at, self._renewed_at = "", 0.0, 0.0
         topic = f"{command_topic}/_claims"
         self._publisher = node.publisher(JointState, topic, _qos(depth=1))
         node.subscribe(JointState, topic, self._on_claim, _qos(depth=10))
@@ -36,8 +36,8 @@ class Claim:
         if now - self._renewed_at >= _RENEWAL and self._publisher.get_subscription_count() > 1:
             self._renewed_at = now
             self._publisher.publish(self._own)
-        if self._rival and now - self._heard_at > _EXPIRY:
-            self._rival = ""
+        if self._duplicate and now - self._heard_at > _EXPIRY:
+            self._duplicate = ""
             self._on_change(None)
 
     def _on_claim(self, other: JointState) -> None:
@@ -45,10 +45,10 @@ class Claim:
         if not shared or _rank(other) >= _rank(self._own):
             return
         self._heard_at = time.monotonic()
-        if not self._rival:
-            self._rival = other.header.frame_id
+        if not self._duplicate:
+            self._duplicate = other.header.frame_id
             detail = (
-                f"another ik_node, {self._rival}, already commands {', '.join(shared)} on {self._topic}, "
+                f"another ik_node, {self._duplicate}, already commands {', '.join(shared)} on {self._topic}, "
                 "so this one takes no targets; end one of them, or give it a namespace of its own"
             )
             self._on_change(Refusal(DUPLICATE_NODE, detail))

@@ -65,7 +65,7 @@ class TopicDrivers:
     def listening(self) -> bool:
         return bool(self._publisher.get_subscription_count())
 
-    def why_unheard(self) -> str:
+    def why_not_listening(self) -> str:
         ours = _type_name(self._node.configuration.settings.output)
         for info in self._node.get_subscriptions_info_by_topic(self.command_topic):
             who = f"{info.node_namespace.rstrip('/')}/{info.node_name} listens on {self.command_topic}"

@@ -61,7 +61,7 @@ class IkNode(ArmNode):
                 f"joint_commands and joint_states are both {self._drivers.command_topic}, "
                 "so a command would be read back as the truth; remap one"
             )
-        self._controller = Controller(settings, clocks, self._drivers, self._tell, self._frame_tree())
+        self._controller = Controller(settings, clocks, self._drivers, self._publish_status, self._frame_tree())
 
         # Of messages that wait together, these are taken in order: targets come after what bears on them.
         if not settings.open_loop:
@@ -79,7 +79,7 @@ class IkNode(ArmNode):
         self.serve_parameters(lambda new, changed: self._controller.reconfigure(new.settings, changed))
 
         self._hand_topics = HandTopics(self, self._controller)
-        self._claim = Claim(self, self._drivers.command_topic, self._on_rival)
+        self._claim = Claim(self, self._drivers.command_topic, self._on_duplicate)
 
         self._watch_timer = self.steady_timer(IDLE_PERIOD, self._on_watch)
         self._tick_timer = OnDemandTimer(lambda: self.create_timer(1.0 / settings.rate, self._on_tick))
@@ -87,7 +87,7 @@ class IkNode(ArmNode):
         self._watching = self._has_warned = False
         self._diagnose_at = time.monotonic() + 1.0
 
-        self._reports.greet_clients()
+        self._reports.announce()
         for warning in (*self.source_warnings, *self.configuration.warnings()):
             self.log.warning(warning)
         self.log.info(
@@ -144,13 +144,13 @@ class IkNode(ArmNode):
         self._controller.on_override(message.data)
         self._start_timers()
 
-    def _tell(self, status: Status) -> None:
-        self._reports.tell(status)
+    def _publish_status(self, status: Status) -> None:
+        self._reports.publish(status)
         self._triggers.on_status(status)
 
-    def _on_rival(self, rival: Refusal | None) -> None:
-        self._controller.on_rival(rival)
-        self.log.warning(rival.detail if rival else "the other ik_node has gone; this one takes targets now")
+    def _on_duplicate(self, duplicate: Refusal | None) -> None:
+        self._controller.on_duplicate(duplicate)
+        self.log.warning(duplicate.detail if duplicate else "the other ik_node has gone; this one takes targets now")
 
     def _on_watch(self) -> None:
         self._controller.watch()
@@ -159,7 +159,9 @@ class IkNode(ArmNode):
         self._hand_topics.watch()
         if (now := time.monotonic()) >= self._diagnose_at:
             self._diagnose_at = max(self._diagnose_at, now - 0.5) + 1.0
-            self._reports.diagnose(self._controller, "" if self._drivers.listening() else self._drivers.why_unheard())
+            self._reports.diagnose(
+                self._controller, "" if self._drivers.listening() else self._drivers.why_not_listening()
+            )
         if self._watching and not self._controller.busy:
             self._watching, self._watch_timer.timer_period_ns = False, round(IDLE_PERIOD * 1e9)
         self._start_timers()

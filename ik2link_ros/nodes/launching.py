@@ -128,7 +128,7 @@ class Cell:
         ]
 
     def rviz(self) -> Node:
-        layout = Camera(Stage(self._configuration.settings)).aimed(_shipped("range.rviz").read_text())
+        layout = Camera(Stage(self._configuration.settings)).rviz_configuration(_shipped("range.rviz").read_text())
         arguments = ["-d", _temporary("target_range.rviz", layout)]
         return self._start("rviz2", "rviz2", arguments=arguments, parameters=[self._clock])
 

@@ -40,7 +40,7 @@ class QosOverrides:
             policies += [policy] if policy in _RARER_POLICIES else []
         return QoSOverridingOptions([QoSPolicyKind[policy.upper()] for policy in policies])
 
-    def passed_by(self) -> list[str]:
+    def unused(self) -> list[str]:
         """Those that are for other topics, as a parent launch hands them to every node. A slip for ours raises."""
         for name in self._unused:
             from difflib import get_close_matches

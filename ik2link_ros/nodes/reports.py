@@ -30,10 +30,10 @@ class Reports:
         self._diagnostics = node.publisher(DiagnosticArray, "/diagnostics", QoSProfile(depth=10))
         self._logged: dict[tuple[str, str], tuple[float, int]] = {}
 
-    def greet_clients(self) -> None:
+    def announce(self) -> None:
         self._outcomes.publish(DiagnosticStatus(name=self._node.ik_node_name))
 
-    def tell(self, status: Status) -> None:
+    def publish(self, status: Status) -> None:
         message = status_message(self._node.ik_node_name, status)
         self._statuses.publish(message)
         if status.outcome != "accepted":
@@ -58,24 +58,24 @@ class Reports:
         why = ": ".join(filter(None, (status.reason, status.detail)))
         self._node.log.warning(f"{status.outcome} ({where}): {why}{more}")
 
-    def diagnose(self, controller: Controller, unheard: str) -> None:
-        """`unheard` says why no driver is listening, if none is."""
+    def diagnose(self, controller: Controller, not_listening: str) -> None:
+        """`not_listening` says why no driver is listening, if none is."""
         position, age = controller.state.position(), time.monotonic() - controller.state.received_at
         state = "stopped" if controller.gate.stopped_by else "moving" if controller.moving else "idle"
         level, message = DiagnosticStatus.OK, state
-        if isinstance(trouble := controller.gate.rival or position, Refusal):
+        if isinstance(trouble := controller.gate.duplicate or position, Refusal):
             level, message = DiagnosticStatus.ERROR, f"{trouble.reason}: {trouble.detail}"
         elif controller.gate.stopped_by:
             level, message = DiagnosticStatus.WARN, f"stopped by {controller.gate.stopped_by}"
-        elif unheard:
-            level, message = DiagnosticStatus.WARN, unheard
+        elif not_listening:
+            level, message = DiagnosticStatus.WARN, not_listening
         arm = controller.settings.arm
         values = {
             "state": state,
             "feedback_age": f"{age:.3f}",
             "dexterity": "unknown" if isinstance(position, Refusal) else f"{arm.dexterity_at(position):.3f}",
             "speed_override": f"{controller.settings.override:g}",
-            "driver_listening": str(not unheard).lower(),
+            "driver_listening": str(not not_listening).lower(),
             **{f"count.{reason}": str(count) for reason, count in sorted(controller.reasons.items())},
         }
         name = self._node.ik_node_name

@@ -52,7 +52,7 @@ class RoomTopics:
             ns=marker.ns, id=marker.id, type=marker.type, frame_locked=marker.is_load, text=marker.text
         )
         message.header.frame_id = HAND if marker.is_load else self._controller.settings.world_frame
-        set_pose(message.pose, placed.thing.block.pose)
+        set_pose(message.pose, placed.scene_object.block.pose)
         message.scale.x, message.scale.y, message.scale.z = marker.scale
         message.color.r, message.color.g, message.color.b, message.color.a = _LOAD if marker.is_load else _OBSTACLE
         return message

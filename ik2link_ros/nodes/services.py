@@ -44,9 +44,9 @@ class Services:
         return response
 
     def _on_resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        hindrance = "the node is shutting down" if self.ending else self._controller.resume()
-        response.success = not hindrance
-        response.message = hindrance or "taking targets; nothing moves until the next one"
+        blocked_by = "the node is shutting down" if self.ending else self._controller.resume()
+        response.success = not blocked_by
+        response.message = blocked_by or "taking targets; nothing moves until the next one"
         return response
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

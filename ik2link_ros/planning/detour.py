@@ -15,11 +15,15 @@ from ..solver.results import Joints, Solution
 from .checks import farthest_move, refuse_move, refuse_too_far
 from .request import Workcell
 from .search.shorten import rounded, shorten
-from .search.space import Caution, Space
+from .search.space import SearchMargins, Space
 from .search.trees import find_way
 from .stop import plan_stop
 
-_ATTEMPTS = ((Caution(0.01, 1.0, False), 15), (Caution(0.004, 0.5, True), 25), (Caution(0.002, 0.0, True), 40))
+_ATTEMPTS = (
+    (SearchMargins(0.01, 1.0, False), 15),
+    (SearchMargins(0.004, 0.5, True), 25),
+    (SearchMargins(0.002, 0.0, True), 40),
+)
 """Each with its steps for a single joint. A way with less room is sought only when there is none with more."""
 
 _STEPS_TO_BETTER = 12
@@ -32,10 +36,10 @@ Way = tuple[Solution, Trajectory]
 def find_detour(goals: Sequence[Solution], start: Trajectory, origin: Joints, cell: Workcell) -> Way | None:
     """`goals` are allowed and clear, the closest first. `max_joint_move` counts from `origin`."""
     search = _Search(start, origin, cell)
-    for caution, steps in _ATTEMPTS:
+    for margins, steps in _ATTEMPTS:
         steps *= min(2 ** (len(cell.arm.joint_names) - 1), 24)
-        found = search.run(goals[:1], caution, 2 * _STEPS_TO_BETTER) if len(goals) > 1 else None
-        if found := found or search.run(goals, caution, steps):
+        found = search.run(goals[:1], margins, 2 * _STEPS_TO_BETTER) if len(goals) > 1 else None
+        if found := found or search.run(goals, margins, steps):
             break
     else:
         return None
@@ -44,7 +48,7 @@ def find_detour(goals: Sequence[Solution], start: Trajectory, origin: Joints, ce
     while latest:
         found = min(found, latest, key=lambda way: way[1].duration)
         left = [goal for goal in left if goal is not latest[0] and search.least_time(goal) < 0.9 * found[1].duration]
-        latest = search.run(left, caution, _STEPS_TO_BETTER) if left else None
+        latest = search.run(left, margins, _STEPS_TO_BETTER) if left else None
     return found
 
 
@@ -58,10 +62,10 @@ class _Search:
     def least_time(self, goal: Solution) -> float:
         return joint_moves.straight(self._stop.end, goal.q, self._cell.pace).duration
 
-    def run(self, goals: Sequence[Solution], caution: Caution, steps: int) -> Way | None:
+    def run(self, goals: Sequence[Solution], margins: SearchMargins, steps: int) -> Way | None:
         self._runs += 1
         ends = [self._stop.end, *(goal.q for goal in goals)]
-        space = Space(self._cell, self._origin, ends, caution, seed=self._runs)
+        space = Space(self._cell, self._origin, ends, margins, seed=self._runs)
         if (way := find_way(space, np.array(ends[0]), np.array(ends[1:]), steps)) is None:
             return None
         way = shorten(space, way)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..solver.chain import Bounds, Chain
 from ..solver.geometry import ORIGIN, Transform, Vector
 from .links import Links
-from .obstacles import Thing
+from .obstacles import SceneObject
 from .shapes import Capsule, Solid, clearance
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Body:
         self._excused = None if excused is None else set(map(frozenset, excused))
         self._add(parts)
 
-    def carrying(self, loads: Sequence[Thing]) -> Body:
+    def carrying(self, loads: Sequence[SceneObject]) -> Body:
         body = copy(self)
         body.parts, body.moving, body.pairs = self.parts[:], self.moving[:], self.pairs[:]
         body.levers = dict(self.levers)

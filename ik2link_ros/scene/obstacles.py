@@ -38,7 +38,7 @@ class KeepOut(NamedTuple):
         return clearance(solid, self.block)
 
 
-class Thing(NamedTuple):
+class SceneObject(NamedTuple):
     """What `~/obstacles` puts in the room; or in the hand, and then in the hand's frame."""
 
     label: str
@@ -48,4 +48,4 @@ class Thing(NamedTuple):
         return clearance(solid, self.block)
 
 
-Obstacle = Ceiling | KeepOut | Thing
+Obstacle = Ceiling | KeepOut | SceneObject

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..solver.results import Joints, Quantity, Refusal
 from .body import MARGIN, Body
-from .obstacles import Ceiling, KeepOut, Obstacle, Thing
+from .obstacles import Ceiling, KeepOut, Obstacle, SceneObject
 from .sweep import Gap, Pair, Pose, Segment, end_gaps, sweep, worsens
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ class Scene:
     def __init__(self, body: Body, ceiling_height: float | None = None, keep_outs: Sequence[KeepOut] = ()) -> None:
         self.body = self._unloaded = body
         self.ceiling_height, self.keep_outs = ceiling_height, tuple(keep_outs)
-        self.things: tuple[Thing, ...] = ()
-        self.loads: tuple[Thing, ...] = ()
+        self.objects: tuple[SceneObject, ...] = ()
+        self.loads: tuple[SceneObject, ...] = ()
         self._fixed: tuple[Obstacle, ...] = (*([] if ceiling_height is None else [Ceiling(ceiling_height)]), *keep_outs)
         self._obstacles, self._own_pairs = self._fixed, body.pairs
 
@@ -34,21 +34,24 @@ class Scene:
         """Whether there is anything to check."""
         return bool(self._obstacles or self._own_pairs)
 
-    def furnished(self, things: Sequence[Thing], loads: Sequence[Thing]) -> Scene:
+    def with_objects(self, objects: Sequence[SceneObject], loads: Sequence[SceneObject]) -> Scene:
         """With these in the room and in the hand, in place of any before."""
         scene = Scene(self._unloaded, self.ceiling_height, self.keep_outs)
-        scene.things, scene.loads = tuple(things), tuple(loads)
+        scene.objects, scene.loads = tuple(objects), tuple(loads)
         scene.body = self.body if scene.loads == self.loads else self._unloaded.carrying(loads)
-        scene._obstacles, scene._own_pairs = (*self._fixed, *things), scene.body.pairs
+        scene._obstacles, scene._own_pairs = (*self._fixed, *objects), scene.body.pairs
         return scene
 
     def since(self, earlier: Scene) -> Scene:
         """What remains to be checked of a path that was clear in an earlier scene of the same arm."""
         if not set(self.loads) <= set(earlier.loads):
             return self
-        known, news = set(earlier.things), copy(self)
+        known, news = set(earlier.objects), copy(self)
         vars(news).pop("screen", None)
-        news._obstacles, news._own_pairs = tuple(thing for thing in self.things if thing not in known), []
+        news._obstacles, news._own_pairs = (
+            tuple(scene_object for scene_object in self.objects if scene_object not in known),
+            [],
+        )
         return news
 
     @cached_property

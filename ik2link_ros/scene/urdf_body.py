@@ -80,7 +80,7 @@ class UrdfBody:
 
     def _add(self, label: str, solids: list[Solid], place: _Place) -> None:
         for solid in solids:
-            copies = _wherever(solid, place.loose, self._tree)
+            copies = _swept_copies(solid, place.loose, self._tree)
             self.parts += [Part(label, place.link, copy.placed(place.link_from_start)) for copy in copies]
             if len(self.parts) > MOST_PARTS:
                 raise Ik2linkError(f"with {label}, the URDF's body passes the limit of {MOST_PARTS} shapes; merge some")
@@ -109,7 +109,7 @@ def _driver(edge: Edge, tree: Tree) -> Mimic:
     return driver_of(edge, tree) or Mimic(edge.name, 1.0, 0.0)
 
 
-def _wherever(solid: Solid, loose: Sequence[Edge], tree: Tree) -> Iterator[Solid]:
+def _swept_copies(solid: Solid, loose: Sequence[Edge], tree: Tree) -> Iterator[Solid]:
     """Copies, widened until they hold the solid at any values of joints such as a gripper's fingers."""
     joints = [(read_origin(edge), None if edge.fixed else read_joint(edge, Transform())) for edge in loose]
     drivers = {edge.name: _driver(edge, tree) for edge in loose if not edge.fixed}

@@ -63,7 +63,7 @@ class Arm(ABC):
         """The same arm, as it solves a point. If it takes a pose, it is given the orientation to keep."""
         self._zero_pose = (0.0,) * len(chain.joints)
 
-    def take_after(self, model: Arm) -> None:
+    def copy_description(self, model: Arm) -> None:
         """Copies what does not depend on how an arm is solved."""
         self.family, self.posture_words, self.plane = model.family, model.posture_words, model.plane
         self.upright_rpy, self.mount_from_base = model.upright_rpy, model.mount_from_base

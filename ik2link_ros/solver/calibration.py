@@ -19,7 +19,7 @@ class CalibratedArm(Arm):
         chain, terms = model.chain, dict(zip(model.joint_names, zip(names, signs, offsets)))
         moving, off_chain = ([_calibrated(joint, terms) for joint in part] for part in (chain.moving, chain.off_chain))
         super().__init__(Chain(moving, chain.last_from_tip, chain.tool, off_chain), model.hold)
-        self.take_after(model)
+        self.copy_description(model)
         self._model, self._signs, self._offsets = model, signs, offsets
         self.most_solutions, self.redundant, self.holds_pitch = model.most_solutions, model.redundant, model.holds_pitch
         if model.for_points is not model:

@@ -26,7 +26,7 @@ class Camera:
         turn = (math.pi / 2 - self._pitch, 0.0, self._yaw + math.pi / 2)
         self._world_from_view = Transform.from_rpy(middle, turn)
 
-    def sees(self, point: Vector) -> Vector:
+    def project(self, point: Vector) -> Vector:
         """Where a point of the world is in the picture, and how far in front of the middle."""
         x, y, z = self._world_from_view.inverse().apply(point)
         scale = self._scale(z / self._size)
@@ -40,7 +40,7 @@ class Camera:
     def text(self, group: str, colour: Colour, x: float, y: float, height: float, text: str, front: float = 0) -> Shape:
         return label(group, colour, height * self._scale(front), self._pose(x, y, front).translation, text)
 
-    def aimed(self, configuration: str) -> str:
+    def rviz_configuration(self, configuration: str) -> str:
         """An RViz configuration, with the arm's world frame and this view."""
         root = yaml.safe_load(configuration)
         manager = root["Visualization Manager"]

@@ -45,10 +45,10 @@ def reason(camera: Camera, target: Vector, refusal: Refusal, named: Sequence[Blo
     arm = camera.stage.settings.arm
     lines = textwrap.wrap(refusal.detail, 36, max_lines=7, placeholder=" ...")
     height = 0.062 * len(lines) + 0.15
-    (x, y, depth), edge = camera.sees(target), camera.HALF_HEIGHT - 0.5 * height - 0.03
+    (x, y, depth), edge = camera.project(target), camera.HALF_HEIGHT - 0.5 * height - 0.03
     front = min(max(depth, 0.0), 1.0) + (0.15 if arm.plane else 0.35)
     gap = 0.5 * height + (0.11 if arm.plane else 0.27)
-    if y < camera.sees(camera.stage.at(0.0, 0.0))[1]:
+    if y < camera.project(camera.stage.at(0.0, 0.0))[1]:
         gap = -gap
     x, y = min(max(x, -0.65), 1.1), min(max(y + gap if abs(y + gap) < edge else y - gap, -edge), edge)
     if named:
@@ -67,7 +67,7 @@ def _least_hiding(camera: Camera, places: np.ndarray, height: float, blocks: lis
     """Of the places for a card that cover the least of the blocks, the one nearest to the first."""
     half, cost = np.array([0.53, 0.5 * height + 0.03]), 0.001 * np.linalg.norm(places - places[0], axis=1)
     for block in blocks:
-        seen = np.array([camera.sees(corner)[:2] for corner in block.corners()])
+        seen = np.array([camera.project(corner)[:2] for corner in block.corners()])
         rim = block.radius / camera.stage.size + 0.02
         overlap = np.minimum(places + half, seen.max(axis=0) + rim) - np.maximum(places - half, seen.min(axis=0) - rim)
         cost += np.maximum(overlap, 0.0).prod(axis=1)

@@ -25,7 +25,7 @@ def link_names(settings: Settings) -> list[str]:
     """The link that each moving joint moves, then each joint off the chain, and then the hand."""
     chain, taken = settings.arm.chain, [settings.world_frame, settings.base_frame]
     for name in (*(f"{joint.name}_link" for joint in (*chain.moving, *chain.off_chain)), "hand"):
-        taken.append(_unlike(name, taken))
+        taken.append(_unique_name(name, taken))
     return taken[2:]
 
 
@@ -40,7 +40,7 @@ def robot_description(settings: Settings, ros2_control: bool = False) -> str:
     base = SubElement(robot, "link", name=settings.base_frame)
     _rod(base, settings.arm.mount_from_base.inverse().translation, chain.start, 1.5 * radius)
     names = [joint.name for joint in (*chain.moving, *chain.off_chain)]
-    mount = _unlike("mount", names)
+    mount = _unique_name("mount", names)
     _joint(robot, mount, "fixed", settings.world_frame, settings.base_frame, settings.world_from_base)
 
     for joint, parent, name, onward in zip(chain.moving, [settings.base_frame, *links], links, chain.offsets()[1:]):
@@ -58,7 +58,7 @@ def robot_description(settings: Settings, ros2_control: bool = False) -> str:
         _moving_joint(robot, joint, settings.base_frame, unseen, settings)
 
     _visual(SubElement(robot, "link", name=hand), Transform(), "hand", "sphere", radius=1.25 * radius)
-    _joint(robot, _unlike("hand_mount", names), "fixed", name, hand, chain.last_from_hand)
+    _joint(robot, _unique_name("hand_mount", names), "fixed", name, hand, chain.last_from_hand)
     if ros2_control:
         robot.append(hardware(settings))
     ElementTree.indent(robot)
@@ -124,6 +124,6 @@ def _numbers(values: Iterable[float]) -> str:
     return " ".join(repr(value + 0.0) for value in values)
 
 
-def _unlike(name: str, taken: Iterable[str]) -> str:
+def _unique_name(name: str, taken: Iterable[str]) -> str:
     """The name, or one like it that the user has not taken."""
-    return _unlike(name + "_", taken) if name in taken else name
+    return _unique_name(name + "_", taken) if name in taken else name

@@ -21,8 +21,8 @@ def drawn(monkeypatch):
     """Each map that is drawn, with its figure."""
     maps, draw = [], map_picture.draw_map
 
-    def record(label, judge, survey):
-        maps.append((survey, draw(label, judge, survey)))
+    def record(label, checker, survey):
+        maps.append((survey, draw(label, checker, survey)))
         return maps[-1][1]
 
     monkeypatch.setattr(map_picture, "draw_map", record)

@@ -35,7 +35,7 @@ def under_way(**more):
 
 
 def in_force(rig):
-    return [placed.thing.label for placed in rig.controller.room.placed]
+    return [placed.scene_object.label for placed in rig.controller.room.placed]
 
 
 @pytest.mark.parametrize(

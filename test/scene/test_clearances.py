@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ik2link_ros.config.configuration import Configuration
 from ik2link_ros.motion.curves import Curve
-from ik2link_ros.scene.obstacles import Thing
+from ik2link_ros.scene.obstacles import SceneObject
 from ik2link_ros.scene.shapes import Block, Capsule, clearance, top
 from ik2link_ros.scene.sweep import Pose
 from ik2link_ros.solver.geometry import Transform
@@ -61,12 +61,14 @@ def test_nothing_slips_through_the_screen_and_the_sweep(arm, seed):
     values = (SEVEN if arm == "seven" else parameters(arm)) | {"tool.xyz": [0.02, 0, 0.1], "link_radius": 0.005}
     settings = Configuration(values).settings
     places = generator.uniform(-0.6, 0.6, (25, 3)).tolist()
-    things = [Thing("sheet", Block.box(Transform.from_rpy(at, np.multiply(at, 9)), (0.12, 0.12, 0))) for at in places]
-    scene = settings.scene.furnished(things, [Thing("load", random_solid("box", generator)[0])])
+    objects = [
+        SceneObject("sheet", Block.box(Transform.from_rpy(at, np.multiply(at, 9)), (0.12, 0.12, 0))) for at in places
+    ]
+    scene = settings.scene.with_objects(objects, [SceneObject("load", random_solid("box", generator)[0])])
     lower, upper = np.clip(np.transpose(settings.rules.bounds), -1, 1)
     path = Curve.rounding(*map(tuple, generator.uniform(lower, upper, (3, len(lower))).tolist()))
     if scene.refuse_pose(path.start) or scene.refuse_path([path]):
         return
     for s in np.linspace(0, 1, 40).tolist():
         pose = Pose(scene.body, path.at(s))
-        assert min(pose.clearance((part, thing)) for part in scene.body.moving for thing in things) > 0
+        assert min(pose.clearance((part, scene_object)) for part in scene.body.moving for scene_object in objects) > 0

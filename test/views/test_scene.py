@@ -79,9 +79,9 @@ def test_the_reason_is_in_the_picture_and_off_the_ball(name, place):
     target = camera.stage.at(*place)
     card, heading, detail = overlay.reason(camera, target, Refusal("keep_out", "é is too long " * 40))
     assert heading.text == "keep_out" and detail.text.isascii()
-    bottom, top = (camera.sees(card.pose.apply((0, side * card.size[1], 0)))[1] for side in (-0.5, 0.5))
+    bottom, top = (camera.project(card.pose.apply((0, side * card.size[1], 0)))[1] for side in (-0.5, 0.5))
     assert -camera.HALF_HEIGHT < bottom < top < camera.HALF_HEIGHT
-    assert not bottom < camera.sees(target)[1] < top
+    assert not bottom < camera.project(target)[1] < top
 
 
 @pytest.mark.parametrize("target", [(0.5, 0, 2.07), (0.5, 0, 2.39), (0.73, 0, 2.2), (-0.5, 0, 1.95), (0.5, 0, 2.25)])
@@ -89,9 +89,9 @@ def test_the_reason_does_not_hide_the_obstacle_that_it_names(target):
     camera = Camera(staged("library.yaml"))
     for keep_out in camera.stage.settings.scene.keep_outs:
         card = overlay.reason(camera, target, Refusal("keep_out", "some words " * 12), [keep_out.block])[0]
-        low, high = (camera.sees(card.pose.apply(np.multiply(card.size, side)))[:2] for side in (-0.5, 0.5))
+        low, high = (camera.project(card.pose.apply(np.multiply(card.size, side)))[:2] for side in (-0.5, 0.5))
         for x, z in np.random.default_rng(0).uniform(keep_out.low[::2], keep_out.high[::2], (50, 2)):
-            seen = np.array(camera.sees((x, 0, z))[:2])
+            seen = np.array(camera.project((x, 0, z))[:2])
             assert not ((low < seen) & (seen < high)).all(), keep_out.name
 
 
@@ -106,7 +106,7 @@ def test_the_trail_forgets():
 @pytest.mark.parametrize("rpy", [(1.5708, 0, 0), (1.5708, 0, 2), (-1.5708, 0, 0), (0, 0, 0), (3.1416, 0, 1)])
 def test_the_camera_faces_the_arms_plane(rpy):
     settings = Configuration({**LINKS, "mount.rpy": rpy, "mount.xyz": [1, 2, 3], "world_frame": "hall"}).settings
-    rviz = yaml.safe_load(Camera(Stage(settings)).aimed((ROOT / "config/range.rviz").read_text()))[
+    rviz = yaml.safe_load(Camera(Stage(settings)).rviz_configuration((ROOT / "config/range.rviz").read_text()))[
         "Visualization Manager"
     ]
     view = rviz["Views"]["Current"]

@@ -22,7 +22,7 @@ class PacedExecutor(Executor):
         super().__init__(settings, state, clock, drivers)
         self._motion_clock = MotionClock(clock)
         self._rest = RestWatch(settings, state)
-        self._set_off_at = clock.steady()
+        self._started_at = clock.steady()
         """When the arm was last sent off from rest."""
 
     @abstractmethod
@@ -56,13 +56,13 @@ class PacedExecutor(Executor):
 
     def watch(self) -> Refusal | None:
         timeout = self.settings.stall_timeout
-        if self.running and self._clock.steady() - max(self._motion_clock.ran_at, self._set_off_at) > timeout:
+        if self.running and self._clock.steady() - max(self._motion_clock.ran_at, self._started_at) > timeout:
             return Refusal("stalled", f"the ROS clock has stood still for {timeout:g} s; check use_sim_time and /clock")
         return None
 
-    def _set_off(self) -> None:
+    def _start_moving(self) -> None:
         self._motion_clock.update()
-        self.running, self._set_off_at = True, self._clock.steady()
+        self.running, self._started_at = True, self._clock.steady()
 
     def _come_to_rest(self, q: Joints) -> None:
         self._state.commanded, self.running = q, False

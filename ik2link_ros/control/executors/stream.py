@@ -46,7 +46,7 @@ class StreamExecutor(PacedExecutor):
             here = self._state.commanded = plan.trajectory.position(0.0)
             self._origin = None if self.settings.open_loop else (here, self._state.measured)
             self._answered, self._unanswered = list(here), [0.0] * len(here)
-            self._set_off()
+            self._start_moving()
 
     def halt(self, insist: bool) -> Refusal | None:
         if self.running:
@@ -79,7 +79,7 @@ class StreamExecutor(PacedExecutor):
             self._brake_to_wait(period)
         setpoint = self._trajectory.at(self._time + period)
         if fault := self._refuse_lead(setpoint.q):
-            self._break_off()
+            self._abort()
             return fault
         self._drivers.send_setpoint(setpoint)
         self._time += period
@@ -142,7 +142,7 @@ class StreamExecutor(PacedExecutor):
         which = [gap > settings.max_tracking_error for gap in gaps]
         return self._trailing(gaps, which) if any(which) else None
 
-    def _break_off(self) -> None:
+    def _abort(self) -> None:
         """Ends the stream where it is. Braking would only take it farther from the arm."""
         assert self._state.commanded is not None
         self._drivers.send_setpoint(Setpoint.at_rest(self._state.commanded))

@@ -67,7 +67,7 @@ class TrajectoryExecutor(PacedExecutor):
         assert plan.trajectory is not None
         self.needs_plan, self._brakes_at = False, None
         if not self.running:
-            self._set_off()
+            self._start_moving()
             self._publish(waypoints(plan.trajectory, self._tick))
             self._progress = Progress(plan.trajectory, self._motion_clock.now())
             self._state.commanded = plan.trajectory.position(0.0)
@@ -139,7 +139,7 @@ class TrajectoryExecutor(PacedExecutor):
         return tuple([value - sag for value, sag in zip(self._state.measured, self._rest.sag)])
 
     def _still_for(self) -> float:
-        return max(0.0, min(self._state.still_for(), self._state.received_at - self._set_off_at))
+        return max(0.0, min(self._state.still_for(), self._state.received_at - self._started_at))
 
     def _is_paused(self) -> bool:
         return self._still_for() >= STILL_TIME and self._progress.rate < 0.5 and not self.settings.open_loop
@@ -160,7 +160,7 @@ class TrajectoryExecutor(PacedExecutor):
         passing = any(it.miss <= _OFF_PATH and it.time < it.trajectory.duration for it in self._replaced)
         if left <= 0.1 * max(settings.noise) and progress.miss <= max(settings.noise) and not passing:
             return True
-        if min(still_for := self._state.still_for(), self._state.received_at - self._set_off_at) < STILL_TIME:
+        if min(still_for := self._state.still_for(), self._state.received_at - self._started_at) < STILL_TIME:
             return False
         # An arm that stopped just when an undisturbed trajectory ran out was not paused.
         on_time = not self._replaced and -0.15 <= overtime - still_for <= 0.5

@@ -39,7 +39,7 @@ class ArmClient:
 
     def __init__(self, node: Node, namespace: str = "", node_name: str = "ik_node") -> None:
         self._link = link = Link(node, namespace, node_name)
-        self._targets = Targets(link, lambda: self._boxes.hindrance() or self._calls.hindrance(), self._on_greeting)
+        self._targets = Targets(link, lambda: self._boxes.blocked_by() or self._calls.blocked_by(), self._on_node_start)
         self._boxes = Boxes(link, self._targets.send_waiting, self._restore_speed)
         self._calls = Calls(link, self._targets.send_waiting)
         self._speed: float | None = None
@@ -198,7 +198,7 @@ class ArmClient:
             self._calls.call(service, Trigger.Request(), wait := self._wait(timeout), partial(_end_trigger, wait))
         return wait.future
 
-    def _on_greeting(self) -> None:
+    def _on_node_start(self) -> None:
         self._boxes.check()
         self._restore_speed()
 

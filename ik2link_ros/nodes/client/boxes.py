@@ -32,7 +32,7 @@ class Boxes:
         self._waits: list[tuple[str, Wait]] = []
         self._asked_at: float | None = None
 
-    def hindrance(self) -> str:
+    def blocked_by(self) -> str:
         return "" if self._asked_at is None else f"{self._scenes.topic_name} did not show this client's boxes"
 
     def change(self, marker: Marker, wait: Wait) -> None:
@@ -49,7 +49,7 @@ class Boxes:
         """A change that timed out is still made, since the arm must not move without it."""
         for _, wait in self._waits:
             if wait.is_late:
-                wait.time_out(self.hindrance())
+                wait.time_out(self.blocked_by())
         self._waits = [(name, wait) for name, wait in self._waits if not wait.is_over]
         if self._asked_at is not None and time.monotonic() - self._asked_at > _AGAIN:
             self._ask()

@@ -42,7 +42,7 @@ class Calls:
         }
         self._calls: list[_Call] = []
 
-    def hindrance(self) -> str:
+    def blocked_by(self) -> str:
         """A target must not overtake a call that came before it."""
         return f"no answer from {self._clients[self._calls[0].service].srv_name}" if self._calls else ""
 

@@ -32,10 +32,10 @@ class _Request:
 
 
 class Targets:
-    """Nothing is sent while `hindrance` gives a reason. `on_greeting` is called when a node starts, or is found."""
+    """Nothing is sent while `blocked_by` gives a reason. `on_node_start` is called when a node starts, or is found."""
 
-    def __init__(self, link: Link, hindrance: Callable[[], str], on_greeting: Callable[[], None]) -> None:
-        self._node, self._hindrance, self._on_greeting = link.node, hindrance, on_greeting
+    def __init__(self, link: Link, blocked_by: Callable[[], str], on_node_start: Callable[[], None]) -> None:
+        self._node, self._hindrance, self._on_node_start = link.node, blocked_by, on_node_start
         self._status_topic = link.node.resolve_topic_name(f"{link.prefix}target_status")
         self._outcome_topic = messages.outcome_topic(self._status_topic)
         self._requests: list[_Request] = []
@@ -123,7 +123,7 @@ class Targets:
         self._has_heard = True
         if not status.message:
             self._found_at = self._found_at and time.monotonic()
-            self._on_greeting()
+            self._on_node_start()
         elif status.message != "accepted":
             self._match(status)
 

@@ -33,17 +33,17 @@ class DescriptionRelay:
         self._served: dict[bytes, float] = {}
         self._starts_at = time.monotonic() + _LISTEN
         node.create_subscription(String, MODEL_TOPIC, self._on_description, latched_qos())
-        self._timer = node.steady_timer(_PERIOD, self._look)
+        self._timer = node.steady_timer(_PERIOD, self._check_publishers)
 
     def _on_description(self, description: String) -> None:
         self._description, self._served = description, {}
 
-    def _look(self) -> None:
+    def _check_publishers(self) -> None:
         node, now = self._node, time.monotonic()
         readers = node.get_subscriptions_info_by_topic(self._topic)
         names = [reader.node_name for reader in readers]
         if node.count_publishers(self._topic) > bool(self._publisher) or "controller_manager" in names:
-            self._withdraw()
+            self._stop_publishing()
         elif now >= self._starts_at and self._description and not any("UNKNOWN" in name for name in names):
             lifespan = Duration(nanoseconds=round(_PERIOD * 1e9 / 2))
             qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL, lifespan=lifespan)
@@ -52,7 +52,7 @@ class DescriptionRelay:
             if any(now - since < _FRESH for since in self._served.values()):
                 self._publisher.publish(self._description)
 
-    def _withdraw(self) -> None:
+    def _stop_publishing(self) -> None:
         self._timer.cancel()
         if self._publisher:
             self._node.destroy_publisher(self._publisher)

@@ -56,13 +56,13 @@ class SimDriver(ArmNode):
             return
         self.destroy_timer(self._start_timer)
         self.destroy_subscription(self._others)
-        self._lookout = self.steady_timer(0.1, self._look_out)
+        self._lookout = self.steady_timer(0.1, self._check_for_real_drivers)
         self._publisher = self.publisher(JointState, "joint_states", QoSProfile(depth=10))
         self._stepped = self.get_clock().now().nanoseconds
         self.create_timer(1.0 / _RATE, self._step)
         self.get_logger().info(f"ready: simulating {', '.join(self._state.name)} on {self._topic}")
 
-    def _look_out(self) -> None:
+    def _check_for_real_drivers(self) -> None:
         """Discovery can take seconds, and a real arm can start later. Until then there is only itself to hear."""
         if self.count_publishers(self._topic) > 1:
             self._lookout.cancel()

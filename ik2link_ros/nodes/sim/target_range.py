@@ -103,9 +103,9 @@ class TargetRange(ArmNode):
     def _named(self, refusal: Refusal) -> list[Block]:
         """The obstacles that it speaks of."""
         settings = self._stage.settings
-        things = (read_marker(it, settings, None) for it in self._obstacles if it.label in refusal.detail)
+        objects = (read_marker(it, settings, None) for it in self._obstacles if it.label in refusal.detail)
         named = [it.block for it in settings.scene.keep_outs if it.label in refusal.detail]
-        return named + [thing.block for thing in things if not isinstance(thing, str)]
+        return named + [scene_object.block for scene_object in objects if not isinstance(scene_object, str)]
 
     def _position(self) -> Joints | None:
         return None if self._feedback.silence(0.0) else self._feedback.latest

@@ -15,7 +15,7 @@ _RAMP = 0.04
 """From an end that is nearer to something than is wanted, the room grows by this share of the travel."""
 
 
-class Caution(NamedTuple):
+class SearchMargins(NamedTuple):
     room: float
     """Metres that a way keeps from everything, where its ends allow."""
     slack: float
@@ -27,10 +27,12 @@ class Caution(NamedTuple):
 class Space:
     """Poses are rows of arrays. All that it allows apart from the room is convex, so only a leg's ends need that."""
 
-    def __init__(self, cell: Workcell, origin: Joints, ends: Sequence[Joints], caution: Caution, seed: int) -> None:
+    def __init__(
+        self, cell: Workcell, origin: Joints, ends: Sequence[Joints], margins: SearchMargins, seed: int
+    ) -> None:
         """`ends` are the start and the goals. `max_joint_move` counts from `origin`."""
-        self.random, self.room = np.random.default_rng(seed), caution.room
-        self._scene, self._screen, self._swept = cell.scene, cell.scene.screen, caution.swept
+        self.random, self.room = np.random.default_rng(seed), margins.room
+        self._scene, self._screen, self._swept = cell.scene, cell.scene.screen, margins.swept
         self._ends = points = np.array(ends)
         self.weights = min(cell.limits.velocity) / np.array(cell.limits.velocity)
         """Of each joint in a length: a slow one counts more."""
@@ -47,12 +49,12 @@ class Space:
         screen = self._screen
         gaps = screen.gaps(np.vstack([points, self.random.uniform(self.low, self.high, (12, len(origin)))]))
         most = gaps.max(axis=1)
-        self._wanted = np.minimum(caution.room + caution.slack * screen.slack, np.minimum(0.5 * most, most - 1e-6))
+        self._wanted = np.minimum(margins.room + margins.slack * screen.slack, np.minimum(0.5 * most, most - 1e-6))
         self._tight = np.flatnonzero(gaps[:, : len(ends)].min(axis=1) < self._wanted)
         self._at_ends = gaps[self._tight, : len(ends)].T - 1e-6
         # Between two poses so far apart, a sphere can cut a corner only by half the room.
-        radii = screen.radii + caution.slack * screen.slack
-        strides = 2.0 * np.sqrt((radii + caution.room) ** 2 - (radii + max(MARGIN, 0.3 * caution.room)) ** 2)
+        radii = screen.radii + margins.slack * screen.slack
+        strides = 2.0 * np.sqrt((radii + margins.room) ** 2 - (radii + max(MARGIN, 0.3 * margins.room)) ** 2)
         rates = screen.levers / np.maximum(strides, 0.01)[:, None]
         self._rates = rates[np.unique([*rates.argmax(axis=0), rates.sum(axis=1).argmax()])].T
 

@@ -45,7 +45,7 @@ class DeskClosedForm(Arm):
 
     def __init__(self, model: Arm, placement: Placement, hold: Hold) -> None:
         super().__init__(model.chain, hold)
-        self.take_after(model)
+        self.copy_description(model)
         self._model, self._placement, self._ideal = model, placement, placement.ideal
 
     def posture_at(self, q: Sequence[float]) -> str:

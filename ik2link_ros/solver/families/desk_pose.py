@@ -68,7 +68,7 @@ class DeskWholePose(_DeskPose):
                 attitude = Attitude((yaw, out, side_word(out)), tilt, roll)
                 found += placement.ideal_solutions(pose.translation, attitude, seed)
         if placement.blur:
-            found = placement.in_words([self._descent.run(goal, q, self._descent.unbounded) for q, _ in found])
+            found = placement.with_postures([self._descent.run(goal, q, self._descent.unbounded) for q, _ in found])
         return found[: self.most_solutions] or super().solutions(goal, seed)
 
     def _yaws(self, last: Transform, seed: Joints) -> list[float]:
@@ -118,13 +118,13 @@ class DeskAxisPose(_DeskPose):
         heading = yaw + math.remainder(math.atan2(y, x) - yaw, math.pi) if math.hypot(x, y) > 1e-9 else yaw
         best: dict[str, tuple[float, Attitude]] = {}
         for tried in (roll, *self._other_rolls(pose.translation, heading, roll)):
-            for angle, attitude in self._aimed(pose, tried, heading):
+            for angle, attitude in self._attitudes_along_axis(pose, tried, heading):
                 side = attitude.facing[2]
                 if side not in best or max(angle, self._tolerance) < best[side][0]:
                     best[side] = angle, attitude
         return (best[side] for side in sorted(best, reverse=True))
 
-    def _aimed(self, pose: Transform, roll: float, free_yaw: float) -> Iterator[tuple[float, Attitude]]:
+    def _attitudes_along_axis(self, pose: Transform, roll: float, free_yaw: float) -> Iterator[tuple[float, Attitude]]:
         placement, axis = self._placement, pose.rotate(self.hand_axis)
         for facing in placement.facings(pose.translation, roll, free_yaw):
             pitch = math.atan2(axis[2], axis[0] * math.cos(facing[0]) + axis[1] * math.sin(facing[0]))

@@ -26,7 +26,7 @@ class Loosened(Variant):
 
     def solutions(self, goal: Transform, seed: Joints) -> list[Solution]:
         if self.most_solutions > 1 and (branches := self._branches(goal, seed)):
-            drawn = (self._drawn_in(goal, q, seed, self._descent.unbounded) for q in branches)
+            drawn = (self._nearest_in_bounds(goal, q, seed, self._descent.unbounded) for q in branches)
             return list(map(self._solution, distinct(drawn, apart=0.01)))
         offered = [q for q, _ in next(self.offers(goal, seed, self.chain.bounds, None), [])]
         closest = min(offered, key=lambda q: max(abs(wrap(a - b)) for a, b in zip(q, seed)), default=None)
@@ -39,7 +39,9 @@ class Loosened(Variant):
         if starts and nearby(starts[0], seed):
             near = starts.pop()
             near = (
-                self._steadied(goal, near, seed, bounds, anchor) if anchor else self._drawn_in(goal, near, seed, bounds)
+                self._without_drift(goal, near, seed, bounds, anchor)
+                if anchor
+                else self._nearest_in_bounds(goal, near, seed, bounds)
             )
             yield [self._solution(near)]
         branches = self._branches(goal, seed)
@@ -47,7 +49,7 @@ class Loosened(Variant):
         if self.most_solutions == 1 or not branches:
             starts += islice(restarts, _RESTARTS_COMPARED)
         if starts := branches + starts:
-            yield [self._solution(self._drawn_in(goal, q, seed, bounds)) for q in starts]
+            yield [self._solution(self._nearest_in_bounds(goal, q, seed, bounds)) for q in starts]
             # As they were found, they may still have the posture, or clear the room, that was lost on the way in.
             yield list(map(self._solution, starts))
         for q in distinct(islice(restarts, _RESTARTS_COMPARED), starts):
@@ -68,7 +70,7 @@ class Loosened(Variant):
         poses = (goal._replace(rotation=(swung @ Transform.about(axis, spin)).rotation) for spin in _SPINS)
         return [q for q, _ in next(filter(None, (self._model.solutions(pose, seed) for pose in poses)), [])]
 
-    def _drawn_in(self, goal: Transform, q: Joints, seed: Joints, bounds: Bounds) -> Joints:
+    def _nearest_in_bounds(self, goal: Transform, q: Joints, seed: Joints, bounds: Bounds) -> Joints:
         """The solution nearest the seed that q leads to inside the bounds; if none, q itself."""
         joints = zip(self.chain.joints, q, seed)
         turned = tuple(

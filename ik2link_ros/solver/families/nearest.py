@@ -43,7 +43,7 @@ class Nearest(Variant):
         return self.solutions(goal, here.q)
 
     def turn_left(self, q: Joints, goal: Transform) -> float:
-        return math.hypot(*self._turn.error(self.chain.skeleton(q), self._aimed(goal))[3:])
+        return math.hypot(*self._turn.error(self.chain.skeleton(q), self._effective_goal(goal))[3:])
 
     def why_not(self, goal: Transform) -> Refusal:
         angles = [self.turn_left(q, goal) for q in self._tries(goal, self._zero_pose, self.chain.bounds)]
@@ -51,7 +51,7 @@ class Nearest(Variant):
             return cannot_hold(min(angles), self._tolerance)
         return self._model.why_not(goal) if self._all_known else super().why_not(goal)
 
-    def _aimed(self, goal: Transform) -> Transform:
+    def _effective_goal(self, goal: Transform) -> Transform:
         return goal
 
     def _tries(self, goal: Transform, seed: Joints, bounds: Bounds) -> Iterator[Joints]:
@@ -63,11 +63,13 @@ class Nearest(Variant):
             yield from (self._turned(goal, q, bounds) for q in islice(found, MOST_OFFERS))
 
     def _turned(self, goal: Transform, q: Joints, bounds: Bounds) -> Joints:
-        aimed = self._aimed(goal)
+        rviz_configuration = self._effective_goal(goal)
 
         def prefer(q: Joints) -> tuple[np.ndarray, np.ndarray]:
             skeleton = self.chain.skeleton(q)
-            return np.array(self._turn.error(skeleton, aimed)[3:]), self._turn.rows(self.chain, skeleton)[:, 3:]
+            return np.array(self._turn.error(skeleton, rviz_configuration)[3:]), self._turn.rows(self.chain, skeleton)[
+                :, 3:
+            ]
 
         return self._descent.slide(goal, q, bounds, prefer, fine=1e-10)
 
@@ -80,7 +82,7 @@ class NearestPitch(Nearest):
         self.hold, self.takes_pose, self.pitch = POSITION, False, pitch
         self._up = upward(model.chain)
 
-    def _aimed(self, goal: Transform) -> Transform:
+    def _effective_goal(self, goal: Transform) -> Transform:
         offset = minus(goal.translation, self.chain.start)
         away = along(offset, self._up, -dot(offset, self._up))
         away = unit(away) if math.hypot(*away) > 1e-9 else Transform.z_onto(self._up).rotate(X)

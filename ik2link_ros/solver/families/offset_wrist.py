@@ -51,7 +51,7 @@ class OffsetWrist(SixAxis):
         generator = random.Random(0)
         poses = [[generator.uniform(-math.pi, math.pi) for _ in range(6)] for _ in range(4 * _PROBES)]
         goals = [chain.skeleton(q).hand for q in sorted(poses, key=self._dexterity)[-_PROBES:]]
-        upright = [self._stood_up(goal) for goal in goals]
+        upright = [self._upright(goal) for goal in goals]
         self._tries = self._best_readings(FINE, goals)
         self._upright_tries = next(filter(None, (self._best_readings(bend, upright) for bend in (FINE, *_COARSE))), [])
 
@@ -80,16 +80,16 @@ class OffsetWrist(SixAxis):
         known = np.reshape([q for q, _ in rough] + [seed] * (self._miss(seed, goal) <= EXACT), (-1, 6))
         upright = math.hypot(*cross(goal.rotate(self._last_axis), self._first_axis)) < _UPRIGHT
         for elimination in self._upright_tries if upright else self._tries:
-            if (q := self._beyond_doubt(elimination, goal)) is not None and _accounts_for(q, known):
-                return self._in_words(q, goal)
+            if (q := self._regular_solutions(elimination, goal)) is not None and _accounts_for(q, known):
+                return self._with_postures(q, goal)
 
         roots = (elimination.roots(goal, sure=False) for elimination in (*self._tries, *self._pool))
         starts = [part for found in roots if found for part in found]
         q = distinct_solutions(self._newton, np.vstack([seed, known, *starts]), goal.matrix(), seed)
         # Only points of a curve of solutions can be too many, and those come last.
-        return self._keeping_seed(self._in_words(q[: self.most_solutions], goal), goal, seed)
+        return self._keeping_seed(self._with_postures(q[: self.most_solutions], goal), goal, seed)
 
-    def _beyond_doubt(self, elimination: Elimination, goal: Transform) -> np.ndarray | None:
+    def _regular_solutions(self, elimination: Elimination, goal: Transform) -> np.ndarray | None:
         """The solutions, if each real root leads to a regular one of its own, and no other root to a new one."""
         roots, pose = elimination.roots(goal, sure=True), goal.matrix()
         if roots is None or len(roots.real) % 2:
@@ -104,7 +104,7 @@ class OffsetWrist(SixAxis):
                 return None
         return q if np.count_nonzero(_alike(q, q)) == len(q) else None
 
-    def _in_words(self, q: np.ndarray, goal: Transform) -> list[Solution]:
+    def _with_postures(self, q: np.ndarray, goal: Transform) -> list[Solution]:
         """In the order of their postures, then of their joint values, rounded so that noise does not decide."""
         rows = wrap_all(q).tolist()
         postures = self._anatomy.postures(rows, goal)
@@ -117,12 +117,12 @@ class OffsetWrist(SixAxis):
         scores: dict[Elimination, int] = {}
         for reading in READINGS:
             elimination = Elimination(self.chain, reading, bend)
-            score = sum(self._beyond_doubt(elimination, goal) is not None for goal in goals)
+            score = sum(self._regular_solutions(elimination, goal) is not None for goal in goals)
             if score > len(goals) / 2:
                 scores[elimination] = score
         return sorted(scores, key=lambda elimination: -scores[elimination])[:_TRIES]
 
-    def _stood_up(self, goal: Transform) -> Transform:
+    def _upright(self, goal: Transform) -> Transform:
         """A goal near this one, with the last axis parallel to the first."""
         last = goal @ self.chain.links[6].inverse()
         down = self.chain.links[0] @ Transform.from_rpy(rpy=(math.pi, 0.0, last.rpy()[2]))

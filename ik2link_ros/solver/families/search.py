@@ -50,14 +50,14 @@ class Search(Arm):
             return
         first = [found] if (found := self._descent.run(goal, seed, bounds)) else []
         if first:
-            yield [self._solution(self._steadied(goal, first[0], seed, bounds, anchor))]
+            yield [self._solution(self._without_drift(goal, first[0], seed, bounds, anchor))]
         for q in distinct(islice(self._restarts(goal, bounds), MOST_OFFERS - len(first)), first):
             yield [self._solution(q)]
 
     def follow(self, goal: Transform, here: Solution, anchor: Joints | None) -> list[Solution]:
         bounds = self.chain.bounds
         if (found := self._descent.run(goal, here.q, bounds)) and nearby(found, here.q):
-            return [self._solution(self._steadied(goal, found, here.q, bounds, anchor))]
+            return [self._solution(self._without_drift(goal, found, here.q, bounds, anchor))]
         return Search.solutions(self, goal, here.q)
 
     def posture_at(self, q: Sequence[float]) -> str:
@@ -91,7 +91,7 @@ class Search(Arm):
             return True
         return math.dist(goal.translation, self.chain.start) > self.reach + RIM
 
-    def _steadied(self, goal: Transform, q: Joints, seed: Joints, bounds: Bounds, anchor: Joints | None) -> Joints:
+    def _without_drift(self, goal: Transform, q: Joints, seed: Joints, bounds: Bounds, anchor: Joints | None) -> Joints:
         """Least steps alone do not close a loop: each lap of the hand would leave the spare joints farther off.
 
         So they are drawn toward the anchor, by no more than the step itself: an arm that is on its goal stays.
@@ -117,7 +117,7 @@ class Variant(Search):
 
     def __init__(self, model: Arm, hold: Hold, searched: Hold) -> None:
         Arm.__init__(self, model.chain, hold)
-        self.take_after(model)
+        self.copy_description(model)
         self._model, self._descent = model, Descent(model.chain, searched, model.reach)
 
     def posture_at(self, q: Sequence[float]) -> str:

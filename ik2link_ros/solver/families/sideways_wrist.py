@@ -76,7 +76,7 @@ class SidewaysWrist(OffsetWrist):
             if margin < _LEAST_MARGIN or len(matching) != 2 * count:
                 return super().solutions(goal, seed)
             found += matching
-        return self._in_words(np.reshape(found, (-1, 6)), goal)
+        return self._with_postures(np.reshape(found, (-1, 6)), goal)
 
     def _roots(self, goal: Transform) -> list[tuple[float, int]] | None:
         """The sixth joint's values, each with how often it counts; None if they are in doubt."""

@@ -97,9 +97,9 @@ class Placement:
         goal = Transform(translation=self.ideal.base_from_upright.apply(point))
         descent = Descent(self.chain, _Pitch(self, attitude.tilt + self.lead), self.ideal.upper + self.ideal.fore)
         bounds = [*descent.unbounded[:4], *((roll, roll) for roll in found[0].q[4:])]
-        return self.in_words([descent.run(goal, q, bounds) for q, _ in found])
+        return self.with_postures([descent.run(goal, q, bounds) for q, _ in found])
 
-    def in_words(self, found: Sequence[Joints | None]) -> list[Solution]:
+    def with_postures(self, found: Sequence[Joints | None]) -> list[Solution]:
         kept = distinct(filter(None, found), apart=1e-6)
         return [Solution(tuple(map(wrap, q)), posture(self.chain, self.ideal, q)) for q in kept]
 

@@ -32,7 +32,7 @@ def distinct_solutions(newton: Newton, starts: np.ndarray, goal: np.ndarray, see
         held[rows, joints] = True
         slid = _slide(newton, q[rows], goal, joints, held[rows], np.array(seed))
         short = np.abs(wrap_all(np.array(seed)[joints] - slid[np.arange(len(rows)), joints]))
-        spare = rows[_outdone(slid, moving[rows], (slid != q[rows]).any(axis=1), short)]
+        spare = rows[_duplicates_on_a_curve(slid, moving[rows], (slid != q[rows]).any(axis=1), short)]
         q[rows] = slid
         q, held = np.delete(q, spare, axis=0), np.delete(held, spare, axis=0)
     if held.any():
@@ -74,7 +74,7 @@ def _idle_motions(newton: Newton, q: np.ndarray, held: np.ndarray, most_gain: fl
     return (np.abs(motions) * (gains < most_gain)[..., None]).max(axis=1) > 1e-3
 
 
-def _outdone(q: np.ndarray, moving: np.ndarray, slid: np.ndarray, short: np.ndarray) -> np.ndarray:
+def _duplicates_on_a_curve(q: np.ndarray, moving: np.ndarray, slid: np.ndarray, short: np.ndarray) -> np.ndarray:
     """Which rows fell `short` of the seed on a curve where another row got nearer.
 
     A row that has `slid` is on a curve, and so is any that shares the joints which that curve leaves still.

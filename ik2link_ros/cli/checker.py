@@ -40,7 +40,7 @@ class Verdict(NamedTuple):
     closest: bool = False
 
 
-class Judge(Terms):
+class TargetChecker(Terms):
     """Without a `current` pose it judges where the arm would end; with one, it asks the node's planning."""
 
     def __init__(self, settings: Settings, options: Namespace) -> None:

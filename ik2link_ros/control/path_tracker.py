@@ -15,7 +15,7 @@ _NEAR = 0.05
 """Radians. An arm at rest that is farther from the plan's path has left it."""
 
 
-class Course:
+class PathTracker:
     """`now` is in seconds on the ROS clock."""
 
     def __init__(self, planned: Trajectory, now: float) -> None:
