@@ -26,7 +26,9 @@ _numbers = itertools.count()
 
 
 class Cell:
-    def __init__(self, stack: ExitStack, limit: float, lossy: bool = False, **parameters: object) -> None:
+    def __init__(
+        self, stack: ExitStack, limit: float, lossy: bool = False, watch_commands: bool = True, **parameters: object
+    ) -> None:
         self._stack, self._limit, self._parameters = stack, limit, parameters
         self.namespace = f"/soak_{os.getpid()}_{next(_numbers)}"
         self.watcher = Watcher(CONFIG, lossy)
@@ -35,10 +37,13 @@ class Cell:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(client)
         client.create_subscription(JointState, "joint_states", self.watcher.on_feedback, 1)
-        client.create_subscription(JointState, "joint_commands", self.watcher.on_command, 5000)
+        if watch_commands:
+            client.create_subscription(JointState, "joint_commands", self.watcher.on_command, 5000)
         client.create_subscription(DiagnosticStatus, "target_status", self.watcher.on_status, 5000)
         self._targets = client.create_publisher(PointStamped, "target", 10)
-        self._services = {name: client.create_client(Trigger, f"ik_node/{name}") for name in ("stop", "resume")}
+        self._services = {
+            name: client.create_client(Trigger, f"ik_node/{name}") for name in ("stop", "resume", "cancel")
+        }
 
     def spawn(self, name: str, prefix: tuple[str, ...] = (), **parameters: object) -> Process:
         command = node_command(name, self.namespace, "--params-file", CONFIG, **self._parameters, **parameters)
@@ -62,11 +67,17 @@ class Cell:
 
     def send(self, place: tuple[float, float], y: float = 0.0, frame: str = "world", age: int = 0) -> str:
         target = PointStamped()
-        (target.point.x, target.point.z), target.point.y, target.header.frame_id = place, y, frame
-        target.header.stamp.sec, target.header.stamp.nanosec = stamp = divmod(time.time_ns() - age * 10**9, 10**9)
-        self.watcher.on_target(text := "{}.{:09d}".format(*stamp))
+        (target.point.x, target.point.z), target.point.y = place, y
+        self.watcher.on_target(stamp := self.stamp(target, frame, age))
         self._targets.publish(target)
-        return text
+        return stamp
+
+    def stamp(self, message: Any, frame: str = "world", age: int = 0) -> str:
+        """Fills in its header, and gives the stamp as statuses have it."""
+        header = message.header
+        header.stamp.sec, header.stamp.nanosec = stamp = divmod(time.time_ns() - age * 10**9, 10**9)
+        header.frame_id = frame
+        return "{}.{:09d}".format(*stamp)
 
     def outcome(self, patience: float = 30.0) -> str:
         """Waits until no target is open, and gives the last one's outcome with its reason."""

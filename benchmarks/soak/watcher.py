@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +35,12 @@ class Watcher:
         self.latest: dict[str, str] = {}
         """The latest status that ended a target."""
         self.knows_all_targets = True
+        self.link_radius = cell["link_radius"]
+        self.on_reached: Callable[[dict[str, str]], None] = lambda values: None
 
     def hand(self, q: Any) -> tuple[float, float]:
         """In the world's x and z."""
-        return tuple(self._joints(q)[-1])
+        return tuple(self.joints(q)[-1])
 
     def on_target(self, stamp: str) -> None:
         self.q_at_rest = self.q_at_rest if self.moving else self.q
@@ -47,19 +50,23 @@ class Watcher:
         self.q = tuple(state.position)
 
     def on_command(self, command: Any) -> None:
-        q, velocity, cell = list(command.position), list(command.velocity), self._cell
+        q, velocity = list(command.position), list(command.velocity)
         assert command.name == ["shoulder", "elbow"] and all(map(math.isfinite, q + velocity)), command
-        for name, value in zip(command.name, q):
-            limits = cell["joint_limits"][name]
-            assert limits["min_position"] <= value <= limits["max_position"], f"{name} is past a limit: {value}"
-        shoulder, elbow, hand = self._joints(q)
-        assert max(elbow[1], hand[1]) + cell["link_radius"] < cell["ceiling_height"], f"{q} is in the ceiling"
-        dots = np.vstack([shoulder + _ALONG * (elbow - shoulder), elbow + _ALONG * (hand - elbow)])
-        clearance = np.linalg.norm(dots - np.clip(dots, self._lows, self._highs), axis=-1).min()
-        assert clearance > cell["link_radius"], f"{q} is in a keep-out"
+        self.check_pose(q)
         if velocity:
             self._check_pace(command)
         self.last, self.commands = command, self.commands + 1
+
+    def check_pose(self, q: Any, slack: float = 0.0) -> None:
+        """Inside the limits, and clear of the room that stands still. `slack` is in radians and in metres."""
+        cell, radius = self._cell, self.link_radius - slack
+        for (name, limits), value in zip(cell["joint_limits"].items(), q):
+            assert limits["min_position"] - slack <= value <= limits["max_position"] + slack, f"{name} is at {value}"
+        shoulder, elbow, hand = self.joints(q)
+        assert max(elbow[1], hand[1]) + radius < cell["ceiling_height"], f"{q} is in the ceiling"
+        dots = np.vstack([shoulder + _ALONG * (elbow - shoulder), elbow + _ALONG * (hand - elbow)])
+        clearance = np.linalg.norm(dots - np.clip(dots, self._lows, self._highs), axis=-1).min()
+        assert clearance > radius, f"{q} is in a keep-out"
 
     def on_status(self, status: Any) -> None:
         values = {pair.key: pair.value for pair in status.values}
@@ -69,6 +76,8 @@ class Watcher:
             assert stamp in waiting, f"an outcome too many, or for another's target: {status.message} {values}"
             waiting.remove(stamp)
             self.moving |= {stamp} if status.message == "accepted" else set()
+        if status.message == "reached":
+            self.on_reached(values)
         if status.message != "accepted":
             self.latest = {**values, "outcome": status.message}
             self.endings[f"{status.message} {values['reason']}".strip()] += 1
@@ -86,7 +95,7 @@ class Watcher:
             change = np.abs(np.subtract(getattr(command, field), getattr(self.last, field))).max()
             assert change <= limit * seconds + 1e-6, f"{field} jumps by {change} in {seconds} s"
 
-    def _joints(self, q: Any) -> np.ndarray:
+    def joints(self, q: Any) -> np.ndarray:
         angles = np.cumsum(q)
         links = np.array([self._cell["l1"], self._cell["l2"]])[:, None] * np.transpose([np.cos(angles), np.sin(angles)])
         return np.cumsum([self._cell["mount"]["xyz"][::2], *links], axis=0)

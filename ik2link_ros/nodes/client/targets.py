@@ -35,7 +35,7 @@ class Targets:
     """Nothing is sent while `blocked_by` gives a reason. `on_node_start` is called when a node starts, or is found."""
 
     def __init__(self, link: Link, blocked_by: Callable[[], str], on_node_start: Callable[[], None]) -> None:
-        self._node, self._hindrance, self._on_node_start = link.node, blocked_by, on_node_start
+        self._node, self._blocked_by, self._on_node_start = link.node, blocked_by, on_node_start
         self._status_topic = link.node.resolve_topic_name(f"{link.prefix}target_status")
         self._outcome_topic = messages.outcome_topic(self._status_topic)
         self._requests: list[_Request] = []
@@ -85,7 +85,7 @@ class Targets:
             if request.stamp:
                 continue
             publisher = self._publishers[request.topic]
-            if self._found_at is None or self._hindrance() or not publisher.get_subscription_count():
+            if self._found_at is None or self._blocked_by() or not publisher.get_subscription_count():
                 return
             if request.topic == "target_joints" and not self._is_taken_by_the_node(publisher.topic_name):
                 return
@@ -111,7 +111,7 @@ class Targets:
             return "no answer to the question"
         if request.stamp:
             return f"no outcome, and the arm may still be moving, on {self._status_topic}"
-        return (self._hindrance() if self._found_at else "") or f"no ik_node found on {self._status_topic}"
+        return (self._blocked_by() if self._found_at else "") or f"no ik_node found on {self._status_topic}"
 
     def _is_connected(self) -> bool:
         """Hearing from the node shows that it has discovered us too. An older node says nothing until it is asked."""
