@@ -11,6 +11,8 @@ RUN := $(PYTHON)
 # The sourced Python serves for the tests too, unless it lacks their packages.
 HAS_TEST_PACKAGES := $(shell $(PYTHON) -c 'import defusedxml, hypothesis, matplotlib, pytest, tqdm' 2>/dev/null && echo yes)
 TEST_RUN := $(if $(HAS_TEST_PACKAGES),$(PYTHON),$(VENV)/bin/python)
+# Beside a real ROS, the tests on its controllers need the cores to themselves.
+WORKERS ?= 0
 TEST_READY := $(if $(HAS_TEST_PACKAGES),,$(VENV)/.test)
 $(VENV)/.ros:
 	$(PYTHON) -m venv --system-site-packages $(VENV)
@@ -20,6 +22,8 @@ RUN := $(VENV)/bin/python
 READY := $(VENV)/.ros
 TEST_RUN := $(RUN)
 TEST_READY := $(VENV)/.test
+# More than two cores' worth, since node tests mostly wait.
+WORKERS ?= 4
 # What another ROS left in the environment would break the wheels.
 unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH RMW_IMPLEMENTATION ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
 $(VENV)/.ros: requirements/$(ROS).txt
@@ -37,7 +41,8 @@ demo: $(READY)
 
 # The pytest plugins that come with ROS fail beside a current pytest, and no test here needs one.
 test: $(TEST_READY)
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(TEST_RUN) -m pytest $(ARGS)
+	@$(TEST_RUN) -m compileall -q ik2link_ros
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(TEST_RUN) -m pytest $(if $(filter-out 0,$(WORKERS)),-p xdist -n $(WORKERS) --dist worksteal) $(ARGS)
 
 # The peers go into environments of their own, beside the Jazzy wheels.
 bench: .venv/bench/.ready .venv/planners/.ready

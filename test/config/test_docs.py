@@ -1,6 +1,12 @@
 from pathlib import Path
 
+import pytest
+
 from ik2link_ros.config.parameters import PARAMETERS
+
+DOCS = Path(__file__).parents[2] / "docs"
+BASIC = ("l1", "l2", "joint_names", "joint_limits", "calibration", "mount", "ceiling_height", "keep_out")
+BASIC += ("link_radius", "posture", "max_joint_move", "output", "goal_tolerance")
 
 
 def shown(default):
@@ -9,15 +15,20 @@ def shown(default):
     return f"{default:g}" if isinstance(default, float) else str(default).lower()
 
 
-def table():
+def is_basic(parameter):
+    return parameter.name.partition(".")[0] in BASIC and not parameter.name.endswith("max_jerk")
+
+
+def table(basic):
     rows = ["| name | default | value | |", "| --- | --- | --- | --- |"]
-    for it in PARAMETERS:
+    for it in (it for it in PARAMETERS if is_basic(it) == basic):
         name = f"`{it.name}`" + "\\*" * it.live
         default = it.otherwise if it.default is None else f"`{shown(it.default)}`"
         rows.append(f"| {name} | {default} | {it.kind}{f' ({it.unit})' * bool(it.unit)} | {it.description} |")
     return "\n".join(rows)
 
 
-def test_the_reference_has_the_table_of_parameters():
-    print(table())
-    assert f"-->\n{table()}\n<!--" in (Path(__file__).parents[2] / "docs/reference.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("basic", [True, False])
+def test_the_reference_has_the_tables_of_parameters(basic):
+    print(table(basic))
+    assert f"-->\n{table(basic)}\n<!--" in (DOCS / "reference.md").read_text(encoding="utf-8")
