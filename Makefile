@@ -42,7 +42,7 @@ demo: $(READY)
 # The pytest plugins that come with ROS fail beside a current pytest, and no test here needs one.
 test: $(TEST_READY)
 	@$(TEST_RUN) -m compileall -q ik2link_ros
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(TEST_RUN) -m pytest $(if $(filter-out 0,$(WORKERS)),-p xdist -n $(WORKERS) --dist worksteal) $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(TEST_RUN) -m pytest $(if $(filter-out 0,$(WORKERS)),-p xdist -n $(WORKERS)) $(ARGS)
 
 # The peers go into environments of their own, beside the Jazzy wheels.
 bench: .venv/bench/.ready .venv/planners/.ready

@@ -4,7 +4,9 @@ import math
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from visualization_msgs.msg import Marker, MarkerArray
 
+from benchmarks.soak.arm_watcher import REACTION, ArmWatcher
 from benchmarks.soak.cell import CONFIG
 from benchmarks.soak.watcher import Watcher
 
@@ -40,3 +42,42 @@ def test_it_catches_a_second_outcome():
         watcher.on_status(DiagnosticStatus(message=outcome, values=values))
     with pytest.raises(AssertionError, match="too many"):
         watcher.on_status(DiagnosticStatus(message="aborted", values=values))
+
+
+def watching(with_target):
+    """An arm that has rested at (−1.9, 1), with a ball that its hand meets when the shoulder turns on by 0.15 rad."""
+    arm = ArmWatcher(watcher := Watcher(CONFIG))
+    arm.on_cycle((-1.9, 1.0), True)
+    ball = Marker()
+    ball.scale.x, (ball.pose.position.x, ball.pose.position.z) = 0.08, watcher.hand((-1.65, 1.0))
+    arm.on_scene(MarkerArray(markers=[Marker(), ball]))
+    if with_target:
+        watcher.on_target("1.0")
+    return arm
+
+
+def test_it_catches_an_arm_that_runs_into_an_obstacle_that_was_there_before():
+    arm = watching(with_target=True)
+    arm.on_cycle((-1.8, 1.0), True)
+    with pytest.raises(AssertionError, match="into ball 0"):
+        arm.on_cycle((-1.7, 1.0), True)
+
+
+def test_it_catches_an_arm_that_moves_with_no_target():
+    with pytest.raises(AssertionError, match="no target"):
+        watching(with_target=False).on_cycle((-1.901, 1.0), True)
+
+
+def test_it_catches_an_arm_that_runs_on_in_a_pause():
+    arm = watching(with_target=True)
+    arm.on_cycle((-1.9, 1.0), True)
+    arm.paused = True
+    with pytest.raises(AssertionError, match="in a pause"):
+        for cycle in range(REACTION + 1):
+            arm.on_cycle((-1.9 - 0.001 * cycle, 1.0), True)
+    assert cycle > REACTION - 5
+
+
+def test_it_catches_a_false_reached():
+    with pytest.raises(AssertionError, match="reached, but"):
+        watching(with_target=True).check_reached({"target": "-1.8, 1.0", "joint_names": "shoulder, elbow"})

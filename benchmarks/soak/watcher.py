@@ -61,7 +61,7 @@ class Watcher:
         """Inside the limits, and clear of the room that stands still. `slack` is in radians and in metres."""
         cell, radius = self._cell, self.link_radius - slack
         for (name, limits), value in zip(cell["joint_limits"].items(), q):
-            assert limits["min_position"] - slack <= value <= limits["max_position"] + slack, f"{name} is at {value}"
+            assert limits["min_position"] - slack <= value <= limits["max_position"] + slack, f"{name} is past a limit"
         shoulder, elbow, hand = self.joints(q)
         assert max(elbow[1], hand[1]) + radius < cell["ceiling_height"], f"{q} is in the ceiling"
         dots = np.vstack([shoulder + _ALONG * (elbow - shoulder), elbow + _ALONG * (hand - elbow)])
