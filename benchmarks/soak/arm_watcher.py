@@ -12,8 +12,8 @@ from .watcher import Watcher
 TRAIL = 0.006
 """Metres that the real arm may be off its checked way. The manual says to leave room for a drive's lag and sag."""
 
-REACTION = 150
-"""Sound cycles of the drivers in which an arm must come to rest: to notice a lost stop, send it again, and brake."""
+REACTION, AFTER_A_FAULT = 100, 150
+"""Cycles of the drivers in which an arm must come to rest. After a fault, a lost stop may have to be sent again."""
 
 _NEAR_TARGET = 0.01
 """Metres. About what the default `goal_tolerance` is worth at the hand."""
@@ -47,7 +47,7 @@ class ArmWatcher:
             centre = np.array([marker.pose.position.x, marker.pose.position.z])
             ball = before.get(marker.id)
             if ball is None or (ball.centre != centre).any():
-                ball = _Ball(centre, marker.scale.x / 2, self._may_move and REACTION, np.zeros(2))
+                ball = _Ball(centre, marker.scale.x / 2, self._may_move and max(self._may_move, REACTION), np.zeros(2))
                 ball.floor = np.minimum(self._clearances(ball), 0.0)
             self._balls[marker.id] = ball
 
@@ -57,14 +57,14 @@ class ArmWatcher:
         self.travel += step
         self._watcher.check_pose(q, TRAIL)
         asked = (self._watcher.moving or self._watcher.unanswered) and not self.paused
-        self._may_move = REACTION if asked else max(self._may_move - sound, 0)
+        self._may_move = max(_counted_down(self._may_move, sound), REACTION if asked else 0)
         assert self._may_move or step < 1e-4, f"the arm moves at {q} with no target, or in a pause"
         for number, ball in self._balls.items():
             clearances = self._clearances(ball)
             deeper = (clearances < ball.floor - TRAIL).any()
             assert ball.excused or not deeper, f"at {q} the arm has run {-clearances.min():.3f} m into ball {number}"
             if ball.excused:
-                ball.excused -= sound
+                ball.excused = _counted_down(ball.excused, sound)
                 self.too_near += not ball.excused and bool(deeper)
                 ball.floor = ball.floor if ball.excused else np.minimum(clearances, 0.0)
 
@@ -82,3 +82,7 @@ class ArmWatcher:
         parts = np.clip(((ball.centre - starts) * links).sum(axis=1) / (links * links).sum(axis=1), 0.0, 1.0)
         nearest = starts + parts[:, None] * links
         return np.linalg.norm(nearest - ball.centre, axis=1) - ball.radius - self._watcher.link_radius
+
+
+def _counted_down(cycles: int, sound: bool) -> int:
+    return cycles and (cycles - 1 if sound else AFTER_A_FAULT)

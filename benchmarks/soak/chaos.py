@@ -63,6 +63,8 @@ class Chaos:
                 self._publishers["ik_node/obstacles"].publish(MarkerArray(markers=moved))
             if rng.random() < _STEP * (0.6 if cell.watcher.moving else 3.0):
                 self._request(*rng.choices(list(_ODDS), list(_ODDS.values())))
+            if self._watcher.paused and rng.random() < 0.4 * _STEP:
+                self._override(1.0)
             if cell.watcher.latest.get("reason") == "stopped" and rng.random() < 0.5:
                 cell.call("resume")
             cell.spin(_STEP)
@@ -78,14 +80,19 @@ class Chaos:
     def _request(self, kind: str) -> None:
         cell, rng = self._cell, self._random
         self._sent[kind] += 1
-        (x, z), place = cell.watcher.hand(cell.watcher.q), (rng.uniform(-0.55, 0.55), rng.uniform(1.95, 2.5))
+        joints = [rng.uniform(-3.2, -0.9), rng.uniform(0.3, 2.5)]
+        (x, z), place = cell.watcher.hand(cell.watcher.q), cell.watcher.hand(joints)
         nearby = [(x + rng.uniform(-0.1, 0.1), z + rng.uniform(-0.1, 0.1)) for _ in range(3)]
         if kind == "cancel":
             cell.call("cancel")
         elif kind == "override":
             self._override(rng.choice((0.0, 0.3, 0.7, 1.0, 1.0, 1.0)))
         elif kind == "target":
-            cell.send(place)
+            # By chance alone, a ball would seldom be in the way.
+            ball, luck = rng.choice(self._balls), rng.random()
+            cell.send(ball.resting_place() or place if luck < 0.2 else place)
+            if luck > 0.7:
+                ball.drop(place, after=0.4)
         elif kind == "question":
             self._questions.add(cell.stamp(question := _point(place)))
             self._publishers["check_target"].publish(question)
@@ -93,9 +100,7 @@ class Chaos:
             message = {
                 "target_line": _point(nearby[0]),
                 "target_path": Path(poses=[_pose(it) for it in nearby]),
-                "target_joints": JointState(
-                    name=["shoulder", "elbow"], position=[rng.uniform(-3.0, -1.0), rng.uniform(0.3, 2.5)]
-                ),
+                "target_joints": JointState(name=["shoulder", "elbow"], position=joints),
             }[kind]
             cell.watcher.on_target(cell.stamp(message))
             self._publishers[kind].publish(message)
@@ -131,6 +136,14 @@ class _Ball:
         self.marker.scale.x = self.marker.scale.y = self.marker.scale.z = 0.08
         self._place = self._goal = complex(1.0 - 2.0 * number, 2.1)
         self._rest = 0.0
+
+    def resting_place(self) -> tuple[float, float] | None:
+        return (self._place.real, self._place.imag) if self._rest > 0.0 else None
+
+    def drop(self, place: tuple[float, float], after: float) -> None:
+        """It appears there, as if it had been hidden from the camera."""
+        self._place = self._goal = complex(*place)
+        self._rest = after
 
     def advance(self) -> bool:
         """Whether it has moved."""
