@@ -40,6 +40,8 @@ _ANY_TIME = ("posture", "max_joint_move", "max_tracking_error", "speed_scale", "
 _SLOWEST = 0.01
 """An override under this pauses."""
 
+_IN_THE_WAY = ("keep_out", "self_collision", "path_blocked", "not_found")
+
 _BAD_MARKER = "a marker on ~/obstacles"
 
 
@@ -90,13 +92,12 @@ class Controller:
         """A target that has waited for its transform comes again with its deadline."""
         now = self._poll()
         goal = read_goal(target, self.settings, self._clock, self._tree, self._hand)
+        closed = self.gate.refusal(self.settings)
         if isinstance(goal, Refusal):
-            may_wait = (
-                goal.reason == "unknown_frame" and self._tree is not None and not self.gate.refusal(self.settings)
-            )
+            may_wait = goal.reason == "unknown_frame" and self._tree is not None and not closed
             if not (may_wait and self._backlog.add_unplaced(target, now, deadline)):
                 self._reject(target, goal)
-        elif closed := self.gate.refusal(self.settings):
+        elif closed:
             self._reject(target, closed)
         else:
             self._enqueue(target, goal)
@@ -270,19 +271,18 @@ class Controller:
         goal = read_goal(target, self.settings, self._clock, self._tree, self._hand)
         if isinstance(goal, Refusal):
             return goal
+        if closed := self.gate.refusal(self.settings):
+            return closed
         request_from = partial(self._request, goal, target.straight)
-        return self.gate.refusal(self.settings) or PendingMove(
-            target, request_from, self.state, self.executor, self._clock, True
-        )
+        return PendingMove(target, request_from, self.state, self.executor, self._clock, is_question=True)
 
     def _enqueue(self, target: Target, goal: Goal | JointGoal) -> None:
         self._backlog.add(target, goal)
         if not self._backlog.pending:
             self._plan_next()
         if self._backlog.unplaced and (self.planning or (self._active and self._active.status.target is target)):
-            self._backlog.reject_unplaced(
-                Refusal("stale_target", "a newer target came while it waited for its transform")
-            )
+            overtaken = Refusal("stale_target", "a newer target came while it waited for its transform")
+            self._backlog.reject_unplaced(overtaken)
 
     def _plan_next(self) -> None:
         target: Target | None = None
@@ -315,6 +315,10 @@ class Controller:
         elif self._active and self._active.blocked and not isinstance(self.state.position(), Refusal):
             reason, detail = self._active.blocked
             self._end("aborted", reason, f"{detail}. From there, {result.detail}")
+        elif self._active and result.reason in _IN_THE_WAY and self._active.settings.scene is not self.settings.scene:
+            # It came while the drivers had less than the whole way, so the check of that way did not meet it.
+            self.executor.halt(insist=False)
+            self._end("aborted", "path_blocked", f"the room changed: {result.detail}")
         else:
             self._fault(result)
 
@@ -365,13 +369,11 @@ class Controller:
 
     def _accept(self, target: Target, request: MoveRequest, plan: Plan, origin: Joints) -> None:
         if self._active:
-            self._publish_status(
-                self._active.status._replace(outcome="superseded", detail="a newer target took its place")
-            )
+            self._publish(self._active.status._replace(outcome="superseded", detail="a newer target took its place"))
         request = self._last_goal.remember(request, plan.solution.q, self.settings)
         status = accepted(target, plan, self.settings.arm, request.left_out)
         self._active = ActiveMove(status, request, plan, self.settings, origin)
-        self._publish_status(status)
+        self._publish(status)
 
     def _watch_stalls(self) -> None:
         self._stalls = None if self.settings.open_loop else StallWatch(self.state, self._clock.steady())
@@ -399,12 +401,12 @@ class Controller:
         if self._active:
             ended, self._active, self._stalls = self._active, None, None
             detail += (ended.request.left_out + ended.plan.note) * (outcome == "reached")
-            self._publish_status(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
+            self._publish(ended.status._replace(outcome=outcome, reason=reason, detail=detail))
 
     def _reject(self, target: Target, refusal: Refusal) -> None:
-        self._publish_status(Status(target, "rejected", *refusal))
+        self._publish(Status(target, "rejected", *refusal))
 
-    def _publish_status(self, status: Status) -> None:
+    def _publish(self, status: Status) -> None:
         if status.reason:
             self.reasons[status.reason] += 1
         self._report(status)

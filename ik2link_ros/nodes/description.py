@@ -7,6 +7,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from ..solver import Ik2linkError
+from ..solver.sources.urdf_xml import is_xml
 from .main import was_signalled
 from .messages import latched_qos
 
@@ -29,6 +30,6 @@ def await_description(node: Node) -> str:
     node.destroy_subscription(subscription)
     if not heard:
         raise SystemExit(0)
-    if not heard[0].data.lstrip("\ufeff \t\r\n").startswith("<"):
+    if not is_xml(heard[0].data):
         raise Ik2linkError(f"robot_description holds {heard[0].data[:40]!r}, which is no URDF")
     return str(heard[0].data)

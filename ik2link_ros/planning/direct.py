@@ -67,7 +67,7 @@ def _passed_over(q: Joints, refused: list[tuple[Solution, Refusal]], current: Jo
     """Why the arm goes to q, if it is not the closest solution by the shortest turns."""
     least, why = max(map(abs, map(sub, q, current))) - TIE, None
     for solution, refusal in (*refused, (Solution(q, ""), None)):
-        nearest = _nearest_turns(solution.q, current, cell)
+        nearest = cell.arm.chain.nearest_turns(solution.q, current)
         if (distance := max(map(abs, map(sub, nearest, current)))) < least:
             least, why = distance - TIE, _past_limit(nearest, current, cell) or refusal
     return why
@@ -82,12 +82,7 @@ def _with_cause(too_far: Refusal, refused: list[tuple[Solution, Refusal]], curre
     return Refusal.of("too_far", template, far=too_far, reason=cause.reason, cause=cause)
 
 
-def _nearest_turns(q: Joints, current: Joints, cell: Workcell) -> list[float]:
-    joints = zip(cell.arm.chain.joints, q, current)
-    return [now + math.remainder(value - now, math.tau) if joint.wraps else value for joint, value, now in joints]
-
-
-def _past_limit(q: list[float], current: Joints, cell: Workcell) -> Refusal | None:
+def _past_limit(q: Joints, current: Joints, cell: Workcell) -> Refusal | None:
     for joint, value, (lower, upper) in zip(cell.arm.chain.joints, q, cell.rules.widened_to(current).bounds):
         if not lower - TIE <= value <= upper + TIE:
             return outside_limits(joint, value, lower, upper)

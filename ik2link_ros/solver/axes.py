@@ -3,7 +3,7 @@
 import math
 
 from .chain import Chain
-from .geometry import ORIGIN, Vector, X, Y, Z, along, dot, minus, unit
+from .geometry import NO_ROTATION, ORIGIN, Transform, Vector, X, Y, Z, along, dot, minus, unit
 
 Line = tuple[Vector, Vector]
 """A point and a unit direction."""
@@ -49,3 +49,9 @@ def sense(axis: Vector, slight: float, offsets: list[Vector], directions: list[V
             if abs(dot(axis, clue)) > least:
                 return math.copysign(1.0, dot(axis, clue))
     return 1.0
+
+
+def into_upright(base_from_upright: Transform) -> tuple[Transform | None, Vector]:
+    """For a closed form: the turn to apply to a goal, if any is needed, and the origin to subtract after it."""
+    turn = Transform(base_from_upright.rotation).inverse()
+    return None if turn.rotation == NO_ROTATION else turn, turn.rotate(base_from_upright.translation)

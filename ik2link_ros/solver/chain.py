@@ -142,6 +142,11 @@ class Chain:
             axes.append((c, f, i))
         return Skeleton(points, axes[:-1], Transform((a, b, c, d, e, f, g, h, i), (x, y, z)))
 
+    def nearest_turns(self, q: Sequence[float], current: Sequence[float]) -> tuple[float, ...]:
+        """The same pose, with each joint shifted by whole turns to be nearest `current`."""
+        joints = zip(self.joints, q, current)
+        return tuple(now + math.remainder(value - now, math.tau) if it.wraps else value for it, value, now in joints)
+
     def outline(self, q: Sequence[float]) -> list[Vector]:
         """The points of the skeleton, with the arm's own tip before the hand where a tool parts the two."""
         points, _, hand = self.skeleton(q)

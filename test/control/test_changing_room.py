@@ -67,6 +67,20 @@ def test_without_detours_the_move_ends_short_of_it_and_the_next_target_is_taken(
     assert rig.send_joints(*START).outcome == "accepted"
 
 
+@pytest.mark.parametrize("turn", [0.3, GOAL[0]])
+def test_a_box_that_comes_while_a_stream_waits_for_its_drivers_is_no_fault(turn):
+    rig = Rig(at=START, output="stream", link_radius=0.02)
+    rig.drivers.active = False
+    rig.send_joints(*GOAL)
+    rig.run(0.8)
+    rig.mark(cube(turn))
+    rig.drivers.active = True
+    status = rig.settle()
+    assert (status.outcome, status.reason) == ("aborted", "path_blocked") and "obstacle 'box/0'" in status.detail
+    rig.run(2)
+    assert rig.send_joints(*START).outcome == "accepted"
+
+
 @pytest.mark.parametrize("output", PACED)
 def test_a_box_that_is_too_near_gets_the_hardest_braking_and_the_status_says_so(output):
     rig = under_way(output=output, detours=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from ...motion.trajectory import Trajectory
 from ...planning.request import Plan
-from ...solver.geometry import wrap
 from ...solver.results import Joints, Refusal
 from ..arm_state import ArmState
 from ..ports import Clock, Drivers, Waypoint
@@ -144,8 +143,7 @@ class ActionExecutor(TrajectoryExecutor):
         if desired is None or not self.running or self._brakes_at is not None:
             return None
         settings, measured = self.settings, self._state.measured
-        joints = zip(settings.arm.chain.joints, desired, measured)
-        desired = tuple([now + wrap(value - now) if joint.wraps else value for joint, value, now in joints])
+        desired = settings.arm.chain.nearest_turns(desired, measured)
         gaps = settings.distances(desired, measured)
         if max(gaps) <= settings.max_tracking_error:
             return None

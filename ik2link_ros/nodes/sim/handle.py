@@ -26,7 +26,7 @@ class Handle:
         # With the default depth of 1, a menu choice can be lost behind the release of the mouse.
         self._server = InteractiveMarkerServer(node, "target_range", feedback_sub_qos=QoSProfile(depth=20))
         self._on_drag, self._on_menu = on_drag, on_menu
-        self._check_publishers: tuple[Stage, bool] | None = None
+        self._appearance: tuple[Stage, bool] | None = None
         self._pose, self._held_until = Transform(), 0.0
 
     @property
@@ -36,17 +36,17 @@ class Handle:
 
     @property
     def red(self) -> bool:
-        return self._check_publishers is not None and self._check_publishers[1]
+        return self._appearance is not None and self._appearance[1]
 
     def show(self, stage: Stage, pose: Transform, refused: bool) -> None:
         """Tells RViz of a change, unless the ball is held: a new marker would end the drag."""
         if self.held:
             return
-        if (stage, refused) != self._check_publishers:
+        if (stage, refused) != self._appearance:
             self._server.insert(_describe(stage, pose, refused), feedback_callback=self._on_feedback)
         elif _differ(pose, self._pose):
             self._server.setPose(_NAME, pose_message(pose))
-        self._check_publishers, self._pose = (stage, refused), pose
+        self._appearance, self._pose = (stage, refused), pose
         self._server.applyChanges()
 
     def close(self) -> None:

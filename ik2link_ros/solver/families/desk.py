@@ -15,7 +15,7 @@ from ..parallel.placement import Attitude, Placement, posture
 from ..posture import ELBOW, SIDE
 from ..results import Joints, Refusal, Solution
 from .search import Search
-from .two_link import outside_ring
+from .two_link import WRIST_AT_PITCH, outside_ring
 
 
 class DeskArm(Search):
@@ -97,7 +97,7 @@ class DeskAtPitch(_Pitched):
         point, ideal = self._placement.upright_from_base.apply(goal.translation), self._ideal
         for attitude in self._attitudes(goal, self._zero_pose):
             span = math.hypot(*self._placement.wrist(point, attitude))
-            return outside_ring(ideal.upper, ideal.fore, span, "at this pitch, the wrist's place for the target")
+            return outside_ring(ideal.upper, ideal.fore, span, WRIST_AT_PITCH)
         return super().why_not(goal)
 
     def _pitch(self, out: float, seed: Joints) -> float:

@@ -9,13 +9,11 @@ from ..descent import Descent
 from ..geometry import Transform, Vector, angle_between, wrap
 from ..holds import WHOLE, Axis, Hold
 from ..jacobian import pose_error
-from ..parallel.desk_closed_form import DeskPoseClosedForm
+from ..parallel.desk_closed_form import HELD, DeskPoseClosedForm
 from ..parallel.placement import Attitude, Placement
 from ..results import Joints, Refusal, Solution
 from .desk import DeskClosedForm
 from .turret import facings, side_word
-
-_EXACT = 1e-11
 
 
 class _DeskPose(DeskClosedForm):
@@ -63,7 +61,7 @@ class DeskWholePose(_DeskPose):
         found: list[Solution] = []
         for yaw in self._yaws(last, seed):
             tilt, roll, miss = self._fit(last, yaw)
-            if miss <= _EXACT + 100.0 * placement.blur:
+            if miss <= HELD + 100.0 * placement.blur:
                 out = x * math.cos(yaw) + y * math.sin(yaw)
                 attitude = Attitude((yaw, out, side_word(out)), tilt, roll)
                 found += placement.ideal_solutions(pose.translation, attitude, seed)

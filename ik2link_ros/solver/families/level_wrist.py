@@ -11,7 +11,7 @@ from ..geometry import Transform, wrap
 from ..results import Joints, Refusal
 from .three_link import with_wrist
 from .turret import LIFT, Turret
-from .two_link import bend, hinge, outside_ring
+from .two_link import WRIST_AT_PITCH, bend, hinge, outside_ring
 
 
 class LevelWrist(Turret):
@@ -28,7 +28,7 @@ class LevelWrist(Turret):
 
     def _outside_ring(self, out: float, up: float) -> Refusal:
         distance = math.hypot(out - self._hand_out, up - self._hand_up)
-        return outside_ring(self._l1, self._l2, distance, "at this pitch, the wrist's place for the target")
+        return outside_ring(self._l1, self._l2, distance, WRIST_AT_PITCH)
 
     def _chain(self) -> Chain:
         joints = [*super()._chain().joints, hinge("wrist", self._l2, LIFT)]

@@ -1,6 +1,5 @@
 """Six joints or more, with only the hand's axis held, or no orientation at all."""
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -72,9 +71,5 @@ class Loosened(Variant):
 
     def _nearest_in_bounds(self, goal: Transform, q: Joints, seed: Joints, bounds: Bounds) -> Joints:
         """The solution nearest the seed that q leads to inside the bounds; if none, q itself."""
-        joints = zip(self.chain.joints, q, seed)
-        turned = tuple(
-            now + math.remainder(value - now, math.tau) if joint.wraps else value for joint, value, now in joints
-        )
-        inside = self._descent.run(goal, turned, bounds)
+        inside = self._descent.run(goal, self.chain.nearest_turns(q, seed), bounds)
         return self._descent.slide(goal, inside, bounds, self._descent.toward(seed)) if inside else q

@@ -63,13 +63,11 @@ class Nearest(Variant):
             yield from (self._turned(goal, q, bounds) for q in islice(found, MOST_OFFERS))
 
     def _turned(self, goal: Transform, q: Joints, bounds: Bounds) -> Joints:
-        rviz_configuration = self._effective_goal(goal)
+        wanted = self._effective_goal(goal)
 
         def prefer(q: Joints) -> tuple[np.ndarray, np.ndarray]:
             skeleton = self.chain.skeleton(q)
-            return np.array(self._turn.error(skeleton, rviz_configuration)[3:]), self._turn.rows(self.chain, skeleton)[
-                :, 3:
-            ]
+            return np.array(self._turn.error(skeleton, wanted)[3:]), self._turn.rows(self.chain, skeleton)[:, 3:]
 
         return self._descent.slide(goal, q, bounds, prefer, fine=1e-10)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arm import Arm, off_plane
 from ..chain import Chain
-from ..geometry import ORIGIN, Plane, Transform, Vector, cross, dot, minus, wrap, wrap_all
+from ..geometry import ORIGIN, Plane, Transform, Vector, X, Y, Z, cross, dot, minus, wrap, wrap_all
 from ..posture import ELBOW
 from ..results import BatchSolutions, Joints, Refusal, Solution
 from .two_link import RIM, bend, bend_many, elbow_word, fill, outside_ring
@@ -79,6 +79,5 @@ class PlanarPair(Arm):
 
 def _towards_viewer(normal: Vector) -> Vector:
     """The side of the plane from which `elbow_up` looks it: with x to the right, or else y, and z or y up."""
-    x, y, z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
-    facing = max((dot(normal, cross(right, up)) for right, up in ((x, y), (x, z), (y, z))), key=abs)
+    facing = max((dot(normal, cross(right, up)) for right, up in ((X, Y), (X, Z), (Y, Z))), key=abs)
     return normal if facing > 0.0 else minus(ORIGIN, normal)

@@ -11,7 +11,7 @@ from ..chain import NO_TOOL, Chain, Joint
 from ..geometry import Plane, Transform, Z, wrap, wrap_all
 from ..posture import ELBOW
 from ..results import BatchSolutions, Joints, Refusal, Solution
-from .two_link import RIM, bend, bend_many, elbow_word, fill, hinge, outside_ring
+from .two_link import RIM, WRIST_AT_PITCH, bend, bend_many, elbow_word, fill, hinge, outside_ring
 
 
 def with_wrist(q: np.ndarray, pitch: float) -> np.ndarray:
@@ -58,7 +58,7 @@ class ThreeLink(Arm):
         if abs(z - self.plane.offset) > RIM:
             return off_plane(z - self.plane.offset, RIM)
         distance = math.hypot(x - self._out, y - self._up)
-        return outside_ring(self._l1, self._l2, distance, "at this pitch, the wrist's place for the target")
+        return outside_ring(self._l1, self._l2, distance, WRIST_AT_PITCH)
 
     def _solve_many(self, targets: np.ndarray, batch: BatchSolutions) -> np.ndarray:
         x, y, z = targets.T

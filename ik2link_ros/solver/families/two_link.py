@@ -15,6 +15,9 @@ from ..results import BatchSolutions, Joints, Quantity, Refusal, Solution
 RIM = 1e-9
 """A target this near the edge of the reach, in metres, is on it."""
 
+WRIST_AT_PITCH = "at this pitch, the wrist's place for the target"
+"""What `outside_ring` speaks of, for an arm that holds a pitch."""
+
 
 def two_link_ik(l1: float, l2: float, x: float, y: float) -> list[tuple[float, float]]:
     """Every (shoulder, elbow) that puts the tip of two links on (x, y): elbow-up first, then elbow-down.

@@ -2,8 +2,9 @@
 
 from math import atan2, cos, hypot, pi, sin, sqrt, tau
 
+from ..axes import into_upright
 from ..chain import Chain
-from ..geometry import NO_ROTATION, Transform
+from ..geometry import Transform
 from ..results import Joints, Solution
 from ..six_axis.anatomy import POSTURES, Anatomy
 from .ideal import IdealParallel
@@ -20,10 +21,9 @@ class ParallelClosedForm:
     """Where axes 5 and 6 meet gives the yaw. The rotation gives tilt, roll and spin, and two links do the rest."""
 
     def __init__(self, chain: Chain, ideal: IdealParallel) -> None:
-        rotation, origin = ideal.base_from_upright
-        self._turn = None if rotation == NO_ROTATION else Transform(rotation).inverse()
+        self._turn, origin = into_upright(ideal.base_from_upright)
         last = ideal.last_from_hand.inverse()
-        self._places = (*Transform(rotation).inverse().rotate(origin), *last.translation, *last.rotation)
+        self._places = (*origin, *last.translation, *last.rotation)
         upper, fore = ideal.upper, ideal.fore
         self._sizes = (ideal.forward, *ideal.to_roll, upper + fore, abs(upper - fore), upper * upper - fore * fore)
         # As in `ClosedForm`, but the wrist is what three angles leave, so it takes more turns to stay positive.

@@ -2,23 +2,24 @@
 
 from math import atan2, cos, hypot, pi, sin, sqrt, tau
 
+from ..axes import into_upright
 from ..families.turret import side_word
 from ..families.two_link import bend, elbow_word
-from ..geometry import NO_ROTATION, Transform
+from ..geometry import Transform
 from ..results import Solution
 from .ideal import IdealParallel
 
-_EXACT = 1e-11
+HELD = 1e-11
+"""An orientation that is missed by less is held exactly."""
 
 
 class DeskPoseClosedForm:
     """The last link's place gives the yaw, its rotation the tilt and the roll, and two links do the rest."""
 
     def __init__(self, ideal: IdealParallel, near_axis: float) -> None:
-        rotation, origin = ideal.base_from_upright
-        self._turn = None if rotation == NO_ROTATION else Transform(rotation).inverse()
+        self._turn, origin = into_upright(ideal.base_from_upright)
         last = ideal.last_from_hand.inverse()
-        self._places = (*Transform(rotation).inverse().rotate(origin), *last.translation, *last.rotation)
+        self._places = (*origin, *last.translation, *last.rotation)
         self._sizes = (ideal.forward, ideal.upper, ideal.fore, *ideal.to_roll, near_axis)
         self._count = len(ideal.senses)
         offsets = [(pi + sense * zero) % tau + 3 * tau for sense, zero in zip(ideal.senses, ideal.zeros)]
@@ -47,7 +48,7 @@ class DeskPoseClosedForm:
             c, s = cos(yaw), sin(yaw)
             cos_tilt = c * ax + s * ay
             roll = atan2(cos_tilt * bz - az * (c * bx + s * by), c * by - s * bx)
-            if abs(c * ay - s * ax) > _EXACT or (count == 4 and abs(roll) > _EXACT):
+            if abs(c * ay - s * ax) > HELD or (count == 4 and abs(roll) > HELD):
                 continue
             wrist_out, wrist_up = out - forward - ahead * cos_tilt + above * az, z - ahead * az - above * cos_tilt
             if abs(wrist_out) + abs(wrist_up) < 1e-6:

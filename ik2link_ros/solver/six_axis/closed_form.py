@@ -6,7 +6,8 @@ This is the solver's hottest code, so it is written flat: a call or a tuple here
 from collections.abc import Sequence
 from math import atan2, cos, hypot, pi, sin, sqrt, tau
 
-from ..geometry import NO_ROTATION, Transform, wrap
+from ..axes import into_upright
+from ..geometry import Transform, wrap
 from ..posture import ELBOW, SIDE, WRIST
 from ..results import Joints, Solution
 from .anatomy import ON_AXIS, POSTURES
@@ -30,9 +31,7 @@ class ClosedForm:
 
     def __init__(self, ideal: IdealWrist) -> None:
         self._ideal = ideal
-        rotation, origin = ideal.base_from_upright
-        self._turn = None if rotation == NO_ROTATION else Transform(rotation).inverse()
-        self._origin = Transform(rotation).inverse().rotate(origin)
+        self._turn, self._origin = into_upright(ideal.base_from_upright)
         wrist = ideal.wrist_in_hand()
         self._wrist = (*wrist.translation, *wrist.rotation[0::3], *wrist.rotation[1::3])
         upper, fore = ideal.upper, ideal.fore

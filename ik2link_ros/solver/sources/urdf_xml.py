@@ -18,7 +18,7 @@ _DEFINITIONS = ("xacro:property", "xacro:arg", "xacro:macro")
 
 
 def read_robot(urdf: Any) -> Element:
-    if _is_xml(urdf):
+    if is_xml(urdf):
         if len(urdf) > MOST_URDF_BYTES:
             raise Ik2linkError(f"the URDF is larger than the limit of {MOST_URDF_BYTES / 1e6:g} MB")
         robot = parse_xml(urdf, "the URDF")
@@ -40,10 +40,10 @@ def read_robot(urdf: Any) -> Element:
 
 
 def folder_of(urdf: Any) -> Path | None:
-    return None if _is_xml(urdf) else Path(os.path.expanduser(os.fsdecode(urdf))).absolute().parent
+    return None if is_xml(urdf) else Path(os.path.expanduser(os.fsdecode(urdf))).absolute().parent
 
 
-def _is_xml(urdf: Any) -> bool:
+def is_xml(urdf: Any) -> bool:
     return isinstance(urdf, str) and urdf.lstrip(_BEFORE_XML).startswith("<")
 
 
