@@ -82,7 +82,7 @@ def joint_sets(arm: Arm) -> dict[str, np.ndarray]:
     return {"general": general, "tool-down": np.array(down), "singular wrist": general * (1, 1, 1, 1, 0, 1)}
 
 
-def six_axis(name: str, peer_name: str, peer: Solver, aim: float) -> Iterator[Row]:
+def six_axis(name: str, peer_name: str, peer: Solver, aim: float, special_aim: float) -> Iterator[Row]:
     """A row for each set of poses. A regular solution that only the peer finds is a wrong answer of ours."""
     arm = make_arm(name)
     ours = Solver(arm.forward, arm.solve)
@@ -102,7 +102,9 @@ def six_axis(name: str, peer_name: str, peer: Solver, aim: float) -> Iterator[Ro
         )
         note = "solutions a pose: {:.2f} and {:.2f}".format(*counts / POSES)
         note += f"; the peer solved none of {unsolved[1]} poses" * bool(unsolved[1])
-        yield Row(f"{name.upper()}, {kind}", mine_time, peer_name, their_time, aim if kind == "general" else None, note)
+        yield Row(
+            f"{name.upper()}, {kind}", mine_time, peer_name, their_time, aim if kind == "general" else special_aim, note
+        )
 
 
 def two_links() -> Row:
@@ -207,11 +209,11 @@ def rows() -> Iterator[Row]:
     warnings.simplefilter("ignore")  # the peers'
     eaik = {name: eaik_of(robot_description(Configuration({"arm": name}).settings)) for name in ("gp7", "ur5e")}
     yield two_links()
-    for (name, peer), aim in zip(eaik.items(), (2.5, 4)):
-        yield from six_axis(name, "EAIK", Solver(peer.fwdKin, peer.IK, lambda answer: list(answer.Q)), aim)
+    for (name, peer), aims in zip(eaik.items(), ((2.5, 3), (4, 4))):
+        yield from six_axis(name, "EAIK", Solver(peer.fwdKin, peer.IK, lambda answer: list(answer.Q)), *aims)
     yield open_manipulator()
-    for name, module, aim in ("gp8", gp8_ik, 0.7), ("hc10", hc10_ik, 0.8):
-        yield from six_axis(name, "ssik", Solver(module.fk, partial(module.solve, respect_limits=False)), aim)
+    for name, module, *aims in ("gp8", gp8_ik, 0.7, 0.7), ("hc10", hc10_ik, 0.8, 1):
+        yield from six_axis(name, "ssik", Solver(module.fk, partial(module.solve, respect_limits=False)), *aims)
     yield from map(lines, ("gp7", "ur5e", "hc10"))
     yield from batches(eaik["gp7"])
     yield panda()

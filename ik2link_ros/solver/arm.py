@@ -80,7 +80,7 @@ class Arm(ABC):
         an arm that takes poses is given a point.
         """
         q = None if seed is None else inputs.joint_values("seed", seed, self.joint_names)
-        arm, goal = self._goal(target, q)
+        arm, goal = (self, pose) if (pose := inputs.exact_pose(target)) else self._goal(target, q)
         return arm.solutions(goal, q or self._zero_pose)
 
     def closest(
@@ -90,7 +90,8 @@ class Arm(ABC):
         q = inputs.joint_values("current", current, self.joint_names)
         rule = PostureRule.parse(posture, self.posture_words)
         rules = Rules(self.chain.bounds, rule, inputs.finite("min_dexterity", min_dexterity))
-        return choose(*self._goal(target, q), q, rules)
+        arm, goal = (self, pose) if (pose := inputs.exact_pose(target)) else self._goal(target, q)
+        return choose(arm, goal, q, rules)
 
     def solve_batch(self, targets: ArrayLike) -> BatchSolutions:
         """`solve` for each of n points or poses. Rows of `q` that are not `valid` hold zeros."""
@@ -193,7 +194,7 @@ class Arm(ABC):
         """The goal, and the arm that solves it."""
         position, rotation = inputs.point_or_pose(target, self.plane is not None)
         if rotation is not None:
-            return self, tuple.__new__(Transform, (rotation, position))  # the same as the slower call
+            return self, Transform(rotation, position)
         if self.for_points.takes_pose:
             if seed is None:
                 raise Ik2linkError("this arm needs a 4x4 pose, or a seed whose hand orientation it can keep")

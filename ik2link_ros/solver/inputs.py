@@ -15,6 +15,7 @@ ROTATION_TOLERANCE = 0.01
 """How far a matrix may be from a rotation. It lets through one typed to three digits."""
 
 _EXACT_ROTATION = 1e-12
+_LAST_ROW = [0.0, 0.0, 0.0, 1.0]
 _FLOAT = np.dtype(float)
 _NUMBERS = (float, int, Real)  # the first two only spare most values the slow test for the third
 
@@ -59,19 +60,23 @@ def joint_values(name: str, values: Any, joint_names: Sequence[str]) -> Joints:
     return tuple(array.tolist())
 
 
+def exact_pose(target: Any) -> Transform | None:
+    """A 4x4 array that is plainly a pose. Most are, and `point_or_pose` would take as long as solving them."""
+    if type(target) is not np.ndarray or target.shape != (4, 4) or target.dtype is not _FLOAT:
+        return None
+    (a, b, c, x), (d, e, f, y), (g, h, i, z), last_row = target.tolist()
+    rotation = (a, b, c, d, e, f, g, h, i)
+    if math.hypot(*_rotation_errors(rotation)) < _EXACT_ROTATION and last_row == _LAST_ROW and math.isfinite(x + y + z):
+        return tuple.__new__(Transform, (rotation, (x, y, z)))  # the same as the slower call
+    return None
+
+
 def point_or_pose(target: Any, planar: bool) -> tuple[Vector, Rotation | None]:
     """The position of a target, and its rotation if it has one. A planar arm may leave z out."""
-    if type(target) is np.ndarray and target.shape == (4, 4) and target.dtype is _FLOAT:
-        # An exact pose passes at a glance, since the full checks take a fifth as long as solving it.
-        (a, b, c, x), (d, e, f, y), (g, h, i, z), last_row = target.tolist()
-        rotation = (a, b, c, d, e, f, g, h, i)
-        exact = math.hypot(*_rotation_errors(rotation)) < _EXACT_ROTATION
-        if exact and last_row == [0.0, 0.0, 0.0, 1.0] and math.isfinite(x + y + z):
-            return (x, y, z), rotation
     array = finite_array("the target", target)
     if array.shape == (4, 4):
         (a, b, c, x), (d, e, f, y), (g, h, i, z), last_row = array.tolist()
-        if math.dist(last_row, (0.0, 0.0, 0.0, 1.0)) > 1e-9:
+        if math.dist(last_row, _LAST_ROW) > 1e-9:
             raise Ik2linkError(f"the last row of a pose must be 0 0 0 1, not {last_row}; is it transposed?")
         return (x, y, z), exact_rotation((a, b, c, d, e, f, g, h, i))
     if array.shape == (3,) or (planar and array.shape == (2,)):

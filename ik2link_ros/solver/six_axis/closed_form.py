@@ -109,12 +109,11 @@ class ClosedForm:
                         solutions.append(Solution((q1, q2, q3, *self._wrist_in_line(a1, b2, b3, seed)), in_line))
                         continue
                     b1 = sine * sine * b1 - a1 * (a2 * b2 + a3 * b3)  # the same, but rounded as the roll is
-                roll, bend = k4 - s4 * atan2(a2, -a3), s5 * atan2(sine, a1)
-                spin = k6 - s6 * atan2(b1, a2 * b3 - a3 * b2)
-                q = (q1, q2, q3, pi - roll % tau, pi - (k5 + bend) % tau, pi - spin % tau)
-                solutions.append(new(Solution, (q, no_flip)))
-                q = (q1, q2, q3, pi - (roll + pi) % tau, pi - (k5 - bend) % tau, pi - (spin + pi) % tau)
-                solutions.append(new(Solution, (q, flip)))
+                q4, bend = pi - (k4 - s4 * atan2(a2, -a3)) % tau, s5 * atan2(sine, a1)
+                q6 = pi - (k6 - s6 * atan2(b1, a2 * b3 - a3 * b2)) % tau
+                solutions.append(new(Solution, ((q1, q2, q3, q4, pi - (k5 + bend) % tau, q6), no_flip)))
+                q4, q6 = q4 - pi if q4 > 0.0 else q4 + pi, q6 - pi if q6 > 0.0 else q6 + pi
+                solutions.append(new(Solution, ((q1, q2, q3, q4, pi - (k5 - bend) % tau, q6), flip)))
         return solutions, margin
 
     def _edge_facings(self, x: float, y: float, seed: Joints) -> list[tuple[float, float, _Words]]:
