@@ -50,3 +50,28 @@ def test_the_node_imports_nothing_heavy():
     code = "import sys, ik2link_ros.nodes.ik_node; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
     assert {"control_msgs", "matplotlib", "rich", "scipy", "tqdm", "stl"}.isdisjoint(loaded.stdout.split())
+
+
+FIRST_PLANS = """
+import sys
+from ik2link_ros.config.configuration import Configuration
+from ik2link_ros.motion.trajectory import Trajectory
+from ik2link_ros.planning.planner import plan, preload
+from ik2link_ros.planning.request import MoveRequest
+from ik2link_ros.solver.geometry import Transform
+
+values = {"l1": 0.4, "l2": 0.25, "link_radius": 0.01, "output": "stream", "detours": True}
+for k in range(40):
+    values |= {f"keep_out.b{k}.min": [0.55 + k, -0.05, -0.05], f"keep_out.b{k}.max": [0.65 + k, 0.05, 0.05]}
+cell, start = Configuration(values).settings, Trajectory.at_rest((-1.0, 0.3))
+preload(cell)
+before = set(sys.modules)
+assert plan(MoveRequest(Transform(), joints=(1.0, 0.3)), start, cell).is_detour
+assert plan(MoveRequest(Transform(translation=(0.3, -0.4, 0.0)), straight=True), start, cell).trajectory
+print(*set(sys.modules) - before)
+"""
+
+
+def test_a_paced_arm_imports_nothing_while_it_plans():
+    loaded = subprocess.run([sys.executable, "-c", FIRST_PLANS], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert loaded.stdout.split() == []

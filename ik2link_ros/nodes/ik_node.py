@@ -17,6 +17,7 @@ from ..control.pending import SLICE
 from ..control.ports import FrameTree
 from ..control.questions import MOST_QUESTIONS
 from ..control.targets import Status, Target
+from ..planning.planner import preload
 from ..solver import Ik2linkError, Refusal
 from .arm_node import IK_NODE, ArmNode
 from .claim import Claim
@@ -61,6 +62,7 @@ class IkNode(ArmNode):
                 f"joint_commands and joint_states are both {self._drivers.command_topic}, "
                 "so a command would be read back as the truth; remap one"
             )
+        preload(settings)
         self._controller = Controller(settings, clocks, self._drivers, self._publish_status, self._frame_tree())
 
         # Of messages that wait together, these are taken in order: targets come after what bears on them.

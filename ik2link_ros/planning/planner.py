@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from importlib import import_module
 
 from ..motion.trajectory import Trajectory
 from ..solver import Arm
@@ -16,6 +17,13 @@ _SLIGHT = 1e-3
 """A joint move that rounding explains anywhere but near a singular pose."""
 
 _MOST_TURNS = 4
+
+
+def preload(cell: Workcell) -> None:
+    """Imports what planning may otherwise import on first use, which cannot pause, and leaves a gap in a stream."""
+    paced = (".ways", ".line", "..scene.screen", "..scene.probes", "numpy.ma")  # NumPy's `unique` loads the last
+    for module in paced * cell.paced + (".detour", "numpy.random") * cell.detours:
+        import_module(module, __package__)
 
 
 def plan(request: MoveRequest, start: Trajectory, cell: Workcell) -> Plan | Refusal:
