@@ -58,8 +58,8 @@ class Reports:
         why = ": ".join(filter(None, (status.reason, status.detail)))
         self._node.log.warning(f"{status.outcome} ({where}): {why}{more}")
 
-    def diagnose(self, controller: Controller, not_listening: str) -> None:
-        """`not_listening` says why no driver is listening, if none is."""
+    def diagnose(self, controller: Controller, driver_problem: str) -> None:
+        """`driver_problem` says why no driver is listening, if none is."""
         position, age = controller.state.position(), time.monotonic() - controller.state.received_at
         state = "stopped" if controller.gate.stopped_by else "moving" if controller.moving else "idle"
         level, message = DiagnosticStatus.OK, state
@@ -67,15 +67,15 @@ class Reports:
             level, message = DiagnosticStatus.ERROR, f"{trouble.reason}: {trouble.detail}"
         elif controller.gate.stopped_by:
             level, message = DiagnosticStatus.WARN, f"stopped by {controller.gate.stopped_by}"
-        elif not_listening:
-            level, message = DiagnosticStatus.WARN, not_listening
+        elif driver_problem:
+            level, message = DiagnosticStatus.WARN, driver_problem
         arm = controller.settings.arm
         values = {
             "state": state,
             "feedback_age": f"{age:.3f}",
             "dexterity": "unknown" if isinstance(position, Refusal) else f"{arm.dexterity_at(position):.3f}",
             "speed_override": f"{controller.settings.override:g}",
-            "driver_listening": str(not not_listening).lower(),
+            "driver_listening": str(not driver_problem).lower(),
             **{f"count.{reason}": str(count) for reason, count in sorted(controller.reasons.items())},
         }
         name = self._node.ik_node_name

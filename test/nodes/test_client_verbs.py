@@ -1,4 +1,6 @@
 import math
+import re
+import sys
 
 import pytest
 import rclpy
@@ -8,6 +10,7 @@ from visualization_msgs.msg import MarkerArray
 
 from ik2link_ros.nodes import ArmClient
 from ik2link_ros.nodes.messages import latched_qos
+from scripts.processes import ROOT
 
 from graph import LINKS, Told
 
@@ -120,3 +123,10 @@ def test_go_to_answers_with_its_stamp_and_the_override_pauses_it(graph):
     assert answer.success and [told.outcome for told in graph.story(stamp)] == ["accepted"]
     override.publish(Float64(data=1.0))
     assert graph.outcome(stamp).outcome == "reached"
+
+
+def test_the_tutorials_node_does_its_job(graph):
+    program = re.search(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    graph.start_arm("--params-file", ROOT / "config/library.yaml", detours=True, line_speed=0.5)
+    job = graph.run(sys.executable, "-c", program, "--ros-args", "-r", f"__ns:={graph.namespace}")
+    assert job.wait(timeout=120) == 0 and job.output.split() == ["reached", "done"] * 2
