@@ -24,7 +24,7 @@ def test_a_target_becomes_one_command_and_two_statuses(graph):
     accepted, _ = graph.story(stamp)
     assert (accepted.outcome, accepted.target, accepted.reason) == ("accepted", "0.3, 0.1, 0.0", "")
     assert (accepted.posture, float(accepted.dexterity)) == ("elbow_up", pytest.approx(0.7905, abs=1e-4))
-    (command,) = commands
+    (command,) = graph.until(lambda: commands)
     assert (command.name, tuple(command.position)) == (["shoulder", "elbow"], near(0.9968, -2.2300))
     assert command.header.stamp.sec > 0 and not command.effort
 
@@ -47,7 +47,7 @@ def test_a_six_axis_arm_takes_a_pose(graph):
     assert graph.outcome(graph.send(pose, "target_pose")).reason == "invalid_target"
     turn.x, pose.header.stamp.sec = 0.999, 0
     assert graph.outcome(graph.send(pose, "target_pose")).outcome == "reached"
-    (command,) = commands
+    (command,) = graph.until(lambda: commands)
     assert tuple(map(math.degrees, command.position)) == near(14.036, -8.450, -21.471, 0, -76.978, -14.036, within=1e-3)
 
 
@@ -123,7 +123,7 @@ def test_parameters_change_while_it_runs(graph):
     assert "elbow_up" in graph.set("posture", "up").reason
     assert graph.set("initial_positions", [6, 0]).successful
     assert graph.outcome(graph.aim(2.25, 0)).outcome == "reached"
-    assert tuple(commands[-1].position) == near(math.tau, 0)
+    graph.until(lambda: commands and tuple(commands[-1].position) == near(math.tau, 0))
 
 
 def test_a_qos_override_lets_it_hear_best_effort_targets(graph):

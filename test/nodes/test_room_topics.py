@@ -44,14 +44,15 @@ def test_obstacles_loads_and_the_way_round_them(graph):
     stamp = graph.send(joints(1.0, names=["shoulder"]), "target_joints")
     told = graph.outcome(stamp)
     assert (told.outcome, told.joint_names) == ("reached", "shoulder") and "by a detour" in told.detail
-    assert list(states[-1].position) == pytest.approx([1.0, 0.3], abs=0.05)
+    # The status may overtake messages on other topics.
+    graph.until(lambda: list(states[-1].position) == pytest.approx([1.0, 0.3], abs=0.05))
     graph.until(lambda: paths and not paths[-1].poses)
     points = [(it.pose.position.x, it.pose.position.y) for it in paths[-2].poses]
     assert min(math.dist(point, (0.6, 0)) for point in points) > 0.1
     assert points[-1] == pytest.approx(
         (0.4 * math.cos(1) + 0.25 * math.cos(1.3), 0.4 * math.sin(1) + 0.25 * math.sin(1.3))
     )
-    assert any(it.ns == "way" and it.points for array in live for it in array.markers)
+    graph.until(lambda: any(it.ns == "way" and it.points for array in live for it in array.markers))
     graph.until(lambda: body and {it.type for it in body[-1].markers} == {Marker.SPHERE, Marker.CYLINDER})
 
     mark(graph, cube("box", 0.6, type=Marker.MESH_RESOURCE))
