@@ -108,7 +108,9 @@ def _read_pose(
 def _rounding(x: float, y: float, z: float) -> float:
     """How far a point may be from the one that was rounded to it, at four decimals or as many more as it shows."""
     rounding = 1e-9
-    for step in (1e-8, 1e-7, 1e-6, 1e-5, 1e-4) if abs(x) + abs(y) + abs(z) < 1e6 else ():
+    if abs(x) + abs(y) + abs(z) >= 1e6:
+        return rounding
+    for step in (1e-8, 1e-7, 1e-6, 1e-5, 1e-4):
         if math.hypot(math.remainder(x, step), math.remainder(y, step), math.remainder(z, step)) >= 1e-12:
             break
         rounding = step * math.sqrt(3.0) / 2
