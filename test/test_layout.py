@@ -46,12 +46,6 @@ def test_no_two_test_files_share_a_name():
     assert sorted(names) == sorted(set(names))
 
 
-def test_the_node_imports_nothing_heavy():
-    code = "import sys, ik2link_ros.nodes.ik_node; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
-    assert {"control_msgs", "matplotlib", "rich", "scipy", "tqdm", "stl"}.isdisjoint(loaded.stdout.split())
-
-
 FIRST_PLANS = """
 import sys
 from ik2link_ros.config.configuration import Configuration

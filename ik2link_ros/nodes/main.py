@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -64,6 +65,7 @@ def run(name: str) -> int:
         import rclpy
         from rclpy.signals import SignalHandlerOptions
 
+        _import_type_support_alone()
         module, class_name = NODES[name]
         node_class = getattr(importlib.import_module(module, __package__), class_name)
     except ImportError as error:
@@ -104,6 +106,18 @@ def run(name: str) -> int:
 def was_signalled() -> bool:
     """For a node that waits while it is being made."""
     return bool(select.select(_signal_pipe()[:1], [], [], 0.0)[0])
+
+
+def _import_type_support_alone() -> None:
+    """ROS loads message types through its code generator's package, which goes without the generator if it must.
+
+    A node generates no code, and the generator with its parser and templates takes several megabytes.
+    """
+    generator = "rosidl_generator_py.generate_py_impl"
+    sys.modules[generator] = None  # type: ignore[assignment]  # Python's way to make an import fail
+    with suppress(ImportError):
+        importlib.import_module("rosidl_generator_py")
+    del sys.modules[generator]
 
 
 @cache

@@ -1,4 +1,5 @@
 import math
+import os
 import re
 import signal
 from importlib.util import find_spec
@@ -36,6 +37,17 @@ def test_a_target_becomes_one_command_and_two_statuses(graph):
     qos = publisher.qos_profile
     assert (qos.reliability, qos.durability) == (ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE)
     assert qos.lifespan.nanoseconds == 500_000_000
+
+
+def test_the_two_link_job_imports_nothing_heavy(graph):
+    graph.spawn("sim_driver", **LINKS)
+    node = graph.run(*graph.command("ik_node", **LINKS), env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+    graph.await_feedback()
+    graph.await_driver()
+    assert graph.outcome(graph.aim(0.3, -0.3)).outcome == "reached"
+    loaded = set(re.findall(r"^import time:.*\| +(\S+)$", node.output, re.MULTILINE))
+    assert {"rclpy", "rosidl_generator_py.import_type_support_impl"} <= loaded
+    assert loaded.isdisjoint({"control_msgs", "em", "lark", "matplotlib", "rich", "scipy", "stl", "tqdm"})
 
 
 def test_a_six_axis_arm_takes_a_pose(graph):
