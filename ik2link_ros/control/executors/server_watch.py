@@ -72,7 +72,7 @@ class ServerWatch:
         if self._cancelled or (goal.result and goal.result.status == "succeeded" and not goal.result.code):
             self._open.clear()
             return None
-        what = _with_postures(goal.result) if goal.result else "rejected the goal, which carries no reason; see its log"
+        what = _described(goal.result) if goal.result else "rejected the goal, which carries no reason; see its log"
         if not goal.result:
             what += ", and check that its controller is active and has exactly the joints of joint_names"
         if any(other.accepted and not other.result for other, _ in self._open):
@@ -100,7 +100,7 @@ def _has_ended(goal: ActionGoal) -> bool:
     return goal.accepted is False or goal.result is not None
 
 
-def _with_postures(result: GoalResult) -> str:
+def _described(result: GoalResult) -> str:
     name = f" ({_CODES[result.code]})" if result.code in _CODES else ""
     words = f': "{shortened(result.words, 600)}"' if result.words else ""
     return f"ended the goal as {result.status}, with code {result.code}{name}{words}"
