@@ -25,6 +25,7 @@ _CURRENT = {"color": "0.7", "linewidth": 1.5, "marker": ".", "linestyle": ":"}
 _WAY: dict[str, Any] = {"color": "#009e73", "linewidth": 1.5, "label": "the hand's way"}
 
 _FARTHEST = 1e7
+"""Metres."""
 
 
 def draw_solutions(label: str, checker: TargetChecker, target: Vector, verdicts: list[Verdict]) -> Figure:

@@ -77,7 +77,7 @@ class _RowSolver:
     """Fills in what a row may leave out: the z of a planar arm, and the orientation."""
 
     def __init__(self, name: str, targets: TargetFile, checker: TargetChecker, rpy: Sequence[float] | None) -> None:
-        self._judge, self._rpy = checker, rpy
+        self._checker, self._rpy = checker, rpy
         self._usual = {} if (z := checker.usual_z()) is None else {"z": z}
         self._needs_orientation = checker.needs_orientation() and not rpy
         if "z" not in (*targets.columns, *self._usual):
@@ -96,10 +96,10 @@ class _RowSolver:
         if row.problem or empty:
             return Refusal(_BAD_ROW, f"line {row.line}: {row.problem or f'{empty[0]} is empty'}")
         rpy = [given[name] for name in ORIENTATION] if oriented else self._rpy
-        request = self._judge.request((given["x"], given["y"], given["z"]), rpy)
-        answer = request if isinstance(request, Refusal) else self._judge.command(request)
+        request = self._checker.request((given["x"], given["y"], given["z"]), rpy)
+        answer = request if isinstance(request, Refusal) else self._checker.command(request)
         if isinstance(answer, Refusal):
-            return Refusal(answer.reason, self._judge.units.detail(answer))
+            return Refusal(answer.reason, self._checker.units.detail(answer))
         return answer
 
 
@@ -107,7 +107,7 @@ class _CsvWriter:
     """The file's own columns and then the answer, always with commas and decimal points."""
 
     def __init__(self, headers: list[str], checker: TargetChecker) -> None:
-        self._judge = checker
+        self._checker = checker
         self._writer = csv.writer(sys.stdout, lineterminator="\n")
         self._no_solution = [""] * (len(checker.joint_units) + 2)
         added = [*checker.arm.joint_names, "posture", "dexterity", "reason", "detail"]
@@ -118,8 +118,8 @@ class _CsvWriter:
         if isinstance(answer, Refusal):
             cells += [*self._no_solution, answer.reason, _as_text(answer.detail)]
         else:
-            cells += [f"{value:.12g}" for value in self._judge.shown(answer.q)]
-            cells += [answer.posture, f"{self._judge.arm.dexterity_at(answer.q):.4f}", "", ""]
+            cells += [f"{value:.12g}" for value in self._checker.shown(answer.q)]
+            cells += [answer.posture, f"{self._checker.arm.dexterity_at(answer.q):.4f}", "", ""]
         self._writer.writerow(cells)
 
     def finish(self) -> None:
@@ -130,7 +130,7 @@ class _JsonWriter:
     """One object, written in pieces, whose `solutions` has an entry for each row."""
 
     def __init__(self, headers: list[str], checker: TargetChecker) -> None:
-        self._judge, self._headers, self._separator = checker, _distinct(headers), "\n"
+        self._checker, self._headers, self._separator = checker, _distinct(headers), "\n"
         head = to_json({"joint_names": checker.arm.joint_names, "units": checker.units.names()})
         print(head.removesuffix("}"), '"solutions": [', sep=", ", end="")
 
@@ -140,8 +140,8 @@ class _JsonWriter:
         if isinstance(answer, Refusal):
             entry |= answer._asdict()
         else:
-            dexterity = self._judge.arm.dexterity_at(answer.q)
-            entry |= {"q": self._judge.shown(answer.q), "posture": answer.posture, "dexterity": dexterity}
+            dexterity = self._checker.arm.dexterity_at(answer.q)
+            entry |= {"q": self._checker.shown(answer.q), "posture": answer.posture, "dexterity": dexterity}
         print(self._separator + to_json(entry), end="")
         self._separator = ",\n"
 

@@ -80,10 +80,8 @@ class Smoothed(Trajectory):
         """The most that it is to the side of the raw path."""
         most = 0.0
         for time, q in self._samples:
-            middle, way = (
-                self._timeline.position(max(self._offset + time - self._window / 2, 0.0)),
-                self._velocity(time),
-            )
+            middle = self._timeline.position(max(self._offset + time - self._window / 2, 0.0))
+            way = self._velocity(time)
             along = sum((a - b) * part for a, b, part in zip(q, middle, way)) / (math.hypot(*way) or 1.0)
             most = max(most, math.dist(q, middle) ** 2 - along**2)
         return math.sqrt(most)

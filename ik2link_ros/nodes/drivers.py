@@ -93,10 +93,8 @@ class TopicDrivers:
             now, due = self._now(), self._due + self._period
             self._due = due if now < due < now + 3 * self._period else now
             set_time(self._message.header.stamp, self._due)
-            self._message.position, self._message.velocity = (
-                array("d", setpoint.q),
-                array("d", setpoint.velocity),
-            )
+            self._message.position = array("d", setpoint.q)
+            self._message.velocity = array("d", setpoint.velocity)
         else:
             self._message.data = array("d", setpoint.q)
         self._publisher.publish(self._message)

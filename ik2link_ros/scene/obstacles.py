@@ -1,4 +1,4 @@
-"""The things in a room, in the world frame. Each gives its clearance from a part of the arm."""
+"""The obstacles of a room, in the world frame. Each gives its clearance from a part of the arm."""
 
 from typing import NamedTuple
 

@@ -48,10 +48,8 @@ class Scene:
             return self
         known, news = set(earlier.objects), copy(self)
         vars(news).pop("screen", None)
-        news._obstacles, news._own_pairs = (
-            tuple(scene_object for scene_object in self.objects if scene_object not in known),
-            [],
-        )
+        news._obstacles = tuple(scene_object for scene_object in self.objects if scene_object not in known)
+        news._own_pairs = []
         return news
 
     @cached_property

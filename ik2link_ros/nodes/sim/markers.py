@@ -4,13 +4,12 @@ from collections import Counter
 
 from geometry_msgs.msg import Point, Pose, Vector3
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ...solver.geometry import Transform
 from ...views.shapes import Shape
-from ..messages import set_pose
+from ..messages import latched_qos, set_pose
 
 
 def pose_message(pose: Transform) -> Pose:
@@ -34,8 +33,7 @@ class Canvas:
     """A topic on which each message is the whole picture, so the last one serves an RViz that starts late."""
 
     def __init__(self, node: Node, topic: str, frame: str) -> None:
-        qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._publisher, self._frame = node.create_publisher(MarkerArray, topic, qos), frame
+        self._publisher, self._frame = node.create_publisher(MarkerArray, topic, latched_qos()), frame
         self._shapes: dict[tuple[str, int], Shape] = {}
         self._markers: dict[tuple[str, int], Marker] = {}
 

@@ -56,7 +56,7 @@ class SimDriver(ArmNode):
             return
         self.destroy_timer(self._start_timer)
         self.destroy_subscription(self._others)
-        self._lookout = self.steady_timer(0.1, self._check_for_real_drivers)
+        self._check_timer = self.steady_timer(0.1, self._check_for_real_drivers)
         self._publisher = self.publisher(JointState, "joint_states", QoSProfile(depth=10))
         self._stepped = self.get_clock().now().nanoseconds
         self.create_timer(1.0 / _RATE, self._step)
@@ -65,7 +65,7 @@ class SimDriver(ArmNode):
     def _check_for_real_drivers(self) -> None:
         """Discovery can take seconds, and a real arm can start later. Until then there is only itself to hear."""
         if self.count_publishers(self._topic) > 1:
-            self._lookout.cancel()
+            self._check_timer.cancel()
             self._listen_for_others()
 
     def _on_command(self, message: Any) -> bool:
