@@ -20,6 +20,7 @@ from ..control.targets import Status, Target
 from ..planning.planner import preload
 from ..solver import Ik2linkError, Refusal
 from .arm_node import IK_NODE, ArmNode
+from .cdr import joint_state
 from .claim import Claim
 from .drivers import make_drivers
 from .hand_topics import HandTopics
@@ -67,7 +68,7 @@ class IkNode(ArmNode):
 
         # Of messages that wait together, these are taken in order: targets come after what bears on them.
         if not settings.open_loop:
-            self._feedback = self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos())
+            self._feedback = self.subscribe(JointState, "joint_states", self._on_joint_state, feedback_qos(), raw=True)
         self._room = RoomTopics(self, self._controller, self._start_timers)
         self.subscribe(Float64, "~/speed_override", self._on_override, QoSProfile(depth=1))
         for name, (kind, read, raw) in TARGETS.items():
@@ -122,11 +123,11 @@ class IkNode(ArmNode):
 
         return TfTree(self)
 
-    def _on_joint_state(self, message: JointState) -> None:
-        messages = [(message.name, message.position)]
+    def _on_joint_state(self, cdr: bytes) -> None:
+        messages = [joint_state(cdr)]
         # The executor hands over one message a turn, and what comes after it in this turn must see the newest.
         while len(messages) < _MOST_AT_ONCE and (queued := take(self._feedback)):
-            messages.append((queued.name, queued.position))
+            messages.append(joint_state(queued))
         self._controller.on_joint_states(messages)
         if self._controller.planning or (self._controller.executor.streaming and not self._tick_timer.running):
             self._start_timers()

@@ -1,6 +1,7 @@
 """An executor for `ik_node`, whose messages would spend more time in rclpy's own than in their callbacks."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -33,56 +34,68 @@ class QuickOnly(ReentrantCallbackGroup):
         return False
 
 
+class _Entities:
+    """A node's subscriptions, guards, timers, clients and services, and a wait set that fits them."""
+
+    def __init__(self, node: Any) -> None:
+        self.timers = list(node.timers)
+        kinds = {
+            "subscription": list(node.subscriptions),
+            "guard_condition": list(node.guards),
+            "timer": self.timers,
+            "client": list(node.clients),
+            "service": list(node.services),
+        }
+        self._wait_set = rclpy_implementation.WaitSet(*map(len, kinds.values()), 0, node.context.handle)
+        self._additions = [(getattr(self._wait_set, f"add_{kind}"), it.handle) for kind in kinds for it in kinds[kind]]
+        self._by_pointer = {it.handle.pointer: it for entities in kinds.values() for it in entities}
+
+    def wait(self, nanoseconds: int) -> None:
+        self._wait_set.clear_entities()
+        for add, handle in self._additions:
+            add(handle)
+        self._wait_set.wait(nanoseconds)
+
+    def ready(self, kind: str) -> Iterator[Any]:
+        """In the order that they were made."""
+        return map(self._by_pointer.__getitem__, self._wait_set.get_ready_entities(kind))
+
+
 class QuickExecutor(SingleThreadedExecutor):
     """Calls the callbacks of one node directly. rclpy gets a turn each second, to log any QoS that does not fit.
 
     It waits as `rclpy.wait_for_message` does. Callbacks must be plain functions, and may destroy nothing.
     """
 
-    _sizes: tuple[int, ...] = ()
+    _entities: _Entities | None = None
     _events_due = 0.0
 
-    def spin_once(self, timeout_sec: float | None = None) -> None:
-        (node,) = self.get_nodes()
-        subscriptions, guards, timers, clients, services = (
-            list(entities) for entities in (node.subscriptions, node.guards, node.timers, node.clients, node.services)
-        )
-        if (sizes := (len(subscriptions), len(guards), len(timers), len(clients), len(services), 0)) != self._sizes:
-            self._sizes, self._wait_set = sizes, rclpy_implementation.WaitSet(*sizes, self.context.handle)
-        wait_set = self._wait_set
-        wait_set.clear_entities()
-        places = [wait_set.add_subscription(subscription.handle) for subscription in subscriptions]
-        for guard in guards:
-            wait_set.add_guard_condition(guard.handle)
-        for timer in timers:
-            wait_set.add_timer(timer.handle)
-        for client in clients:
-            wait_set.add_client(client.handle)
-        for service in services:
-            wait_set.add_service(service.handle)
-        wait_set.wait(-1 if timeout_sec is None else round(timeout_sec * 1e9))
+    def wake(self) -> None:
+        """A node calls this whenever it gains or loses an entity."""
+        self._entities = None
+        super().wake()
 
-        for timer in timers:
+    def spin_once(self, timeout_sec: float | None = None) -> None:
+        entities = self._entities = self._entities or _Entities(*self.get_nodes())
+        entities.wait(-1 if timeout_sec is None else round(timeout_sec * 1e9))
+        for timer in entities.timers:
             if timer.handle.is_timer_ready():
                 timer.handle.call_timer()
                 timer.callback()
-        for place, client in enumerate(clients):
-            if wait_set.is_ready("client", place):
-                header, response = client.handle.take_response(client.srv_type.Response)
-                if header is not None:
-                    with suppress(KeyError):  # a second server has answered too
-                        client.get_pending_request(header.request_id.sequence_number).set_result(response)
-        for place, subscription in zip(places, subscriptions):
-            if wait_set.is_ready("subscription", place) and (message := take(subscription)) is not None:
+        for client in entities.ready("client"):
+            header, response = client.handle.take_response(client.srv_type.Response)
+            if header is not None:
+                with suppress(KeyError):  # a second server has answered too
+                    client.get_pending_request(header.request_id.sequence_number).set_result(response)
+        for subscription in entities.ready("subscription"):
+            if (message := take(subscription)) is not None:
                 subscription.callback(message)
-        for place, guard in enumerate(guards):
-            if wait_set.is_ready("guard_condition", place):
-                guard.callback()
-        if wait_set.get_ready_entities("service"):
-            for service in services:
-                request, header = service.handle.service_take_request(service.srv_type.Request)
-                if header is not None:
-                    _respond(service, header, service.callback(request, service.srv_type.Response()))
+        for guard in entities.ready("guard_condition"):
+            guard.callback()
+        for service in entities.ready("service"):
+            request, header = service.handle.service_take_request(service.srv_type.Request)
+            if header is not None:
+                _respond(service, header, service.callback(request, service.srv_type.Response()))
         if time.monotonic() > self._events_due:
             self._events_due = time.monotonic() + 1.0
             super().spin_once(0.0)

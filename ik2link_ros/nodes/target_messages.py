@@ -1,7 +1,5 @@
 """From each kind of message to a `Target`."""
 
-import math
-import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,21 +10,12 @@ from sensor_msgs.msg import JointState
 
 from ..control.inbox import MOST_POSES
 from ..control.targets import Target
+from .cdr import point_stamped
 from .messages import nanoseconds, vector, xyzw
-
-_BYTE_ORDERS = {b"\0\0": ">", b"\0\1": "<"}
-"""By the first two bytes of a message in CDR, which is what every ROS 2 middleware hands over."""
 
 
 def from_point(cdr: bytes) -> Target:
-    """Of a serialised `PointStamped`. rclpy takes longer to make an object of it than the node takes to solve it."""
-    try:
-        order = _BYTE_ORDERS[cdr[:2]]
-        seconds, nanos, length = struct.unpack_from(f"{order}iII", cdr, 4)
-        point = struct.unpack_from(f"{order}3d", cdr, 4 + (12 + length + 7) // 8 * 8)
-    except (KeyError, struct.error):
-        return Target((math.nan,) * 3)  # so it is refused
-    return Target(point, cdr[16 : 15 + length].decode(errors="replace"), seconds * 1_000_000_000 + nanos)
+    return Target(*point_stamped(cdr))
 
 
 def from_line(cdr: bytes) -> Target:

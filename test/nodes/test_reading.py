@@ -17,6 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 
 from ik2link_ros.config.sources import read_assignment
+from ik2link_ros.nodes.cdr import joint_state
 from ik2link_ros.nodes.ik_node import IkNode
 from ik2link_ros.nodes.target_messages import from_point
 
@@ -45,6 +46,26 @@ def test_bytes_that_are_no_point_are_refused(graph):
     assert all(math.isnan(from_point(cdr).position[0]) for cdr in (b"", whole[:-1], b"\0\7" + whole[2:]))
     graph.publisher(PointStamped, "target").publish(whole[:-8])
     assert graph.outcome("0.000000000").reason == "invalid_target" and not commands
+
+
+@given(FRAMES, st.lists(FRAMES), st.lists(FLOATS), st.lists(FLOATS, max_size=2))
+def test_feedback_is_read_as_ros_wrote_it(frame, names, positions, velocities):
+    message = JointState(name=names, position=positions, velocity=velocities)
+    message.header.frame_id = frame
+    assert joint_state(serialize_message(message)) == (names, tuple(positions))
+
+
+def test_feedback_from_a_big_endian_host():
+    cdr = bytes(4) + struct.pack(">iII1s3xII6s2xI4xdII", 7, 8, 1, b"", 1, 6, b"elbow", 1, -2.0, 0, 0)
+    assert joint_state(cdr) == (["elbow"], (-2.0,))
+
+
+def test_broken_feedback_gives_no_position():
+    whole = serialize_message(joints(0.3, 0.1))
+    end = whole.index(struct.pack("d", 0.1)) + 8
+    endless = whole[:20] + b"\xff" * 4 + whole[24:]
+    for cdr in (*(whole[:length] for length in range(end)), b"\0\7" + whole[2:], endless):
+        assert joint_state(cdr) == ([], ())
 
 
 @pytest.fixture
@@ -92,3 +113,12 @@ def test_work_that_comes_and_goes_leaves_nothing_behind_in_rclpy(node):
         first_answer(node, answers)
         counts.add(len(node.default_callback_group.entities))
     assert len(counts) == 1
+
+
+def test_a_subscription_that_comes_while_the_node_runs_is_heard(node):
+    heard = []
+    node.executor.spin_once(0.0)
+    node.executor._events_due = math.inf  # or rclpy would hear it, in its own turn
+    node.create_subscription(PointStamped, "late", heard.append, 10)
+    node.create_publisher(PointStamped, "late", 10).publish(PointStamped(point=Point(x=0.3)))
+    assert first_answer(node, heard).point.x == 0.3
