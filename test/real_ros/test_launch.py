@@ -10,6 +10,7 @@ from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, MarkerArray
+from visualization_msgs.srv import GetInteractiveMarkers
 
 from ik2link_ros.nodes.sim.markers import pose_message
 from ik2link_ros.solver.geometry import Transform
@@ -98,7 +99,9 @@ def test_the_simulation_obeys_what_rviz_would_send(graph, launch):
         feedback.pose.position.x, feedback.pose.position.z = x, z
         mouse.publish(feedback)
 
-    graph.until(ball)
+    # As RViz does, it asks for what was sent before it listened.
+    service = "target_range/get_interactive_markers"
+    graph.until(lambda: graph.call(GetInteractiveMarkers, service, GetInteractiveMarkers.Request()).markers)
     dragging = graph.node.create_timer(0.1, lambda: use(InteractiveMarkerFeedback.POSE_UPDATE, 0.3, 1.9))
     graph.until(lambda: hand() == near(0.3, 0, 1.9))
     dragging.cancel()
