@@ -52,8 +52,10 @@ def rows() -> Iterator[Row]:
                 feedback.publish(state)
             return [(process.processor_time() - then) / seconds for process, then in zip(processes, before)]
 
+        while feedback.get_subscription_count() < len(processes):
+            assert all(process.poll() is None for process in processes), "a node does not hear the feedback"
+            load(0.1)
         load(3)
-        assert feedback.get_subscription_count() == 2, "a node does not hear the feedback"
         at_rest = load(SECONDS)
         targets.publish(JointState(name=names[:1], position=[2.5]))
         moving = load(SECONDS)

@@ -1,4 +1,4 @@
-"""The two messages that come most often, read from their bytes. rclpy takes several times as long to make objects."""
+"""The two messages that come most often, read from their bytes, which is quicker than having rclpy make objects."""
 
 import math
 from struct import error, unpack_from
